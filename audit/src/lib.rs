@@ -1,0 +1,1 @@
+//! Finds miscounted accumulators in Spark event logs.

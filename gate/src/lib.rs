@@ -1,0 +1,1 @@
+//! Compares castally results and keeps their history.

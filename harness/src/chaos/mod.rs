@@ -1,0 +1,1 @@
+//! Searches fault schedules, and shrinks those that fail.

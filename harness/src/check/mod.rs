@@ -1,0 +1,1 @@
+//! Judges observations against the oracle and the scenario.

@@ -1,0 +1,16 @@
+//! One file for each command.
+
+pub mod audit;
+pub mod chaos;
+pub mod check;
+pub mod compare;
+pub mod completions;
+pub mod history;
+pub mod laws;
+pub mod list;
+pub mod new;
+pub mod plan;
+pub mod report;
+pub mod run;
+pub mod schema;
+pub mod selection;

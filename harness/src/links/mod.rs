@@ -1,0 +1,1 @@
+//! Hosts in network namespaces, behind links that the kernel shapes.

@@ -1,0 +1,1 @@
+//! Takes samples of points and turns them into results.

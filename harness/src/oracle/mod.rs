@@ -1,0 +1,1 @@
+//! The true results of a scenario, by plain sequential evaluation.

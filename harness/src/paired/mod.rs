@@ -1,0 +1,1 @@
+//! Alternates samples of two sides of a comparison.

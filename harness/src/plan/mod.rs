@@ -1,0 +1,1 @@
+//! Predicts for clusters that are not at hand.

@@ -1,0 +1,1 @@
+//! Checks the merge laws of Rust, JVM and PySpark accumulators.

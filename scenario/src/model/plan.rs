@@ -1,0 +1,33 @@
+//! The `[plan]` table: the cluster that `castally plan` answers for.
+
+use crate::{LinkRate, Size, Span};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// The cluster sizes to answer for (10, 200 and 1000). One number or a list.
+    pub executors: Vec<u32>,
+    /// Cores of each executor (4).
+    pub cores: u32,
+    /// Executors that share one host's link and cores (1).
+    pub executors_per_host: u32,
+    /// Each host's bandwidth, each way (10Gbit).
+    pub link: LinkRate,
+    /// One-way delay between hosts (250us).
+    pub latency: Span,
+    /// 8GiB.
+    pub driver_memory: Size,
+    /// 8GiB.
+    pub executor_memory: Size,
+    /// The size to plan for, if the scenario's table is only a sample.
+    pub size: Option<Size>,
+    /// How soon the broadcast must be ready (30s).
+    pub deadline: Span,
+    /// The target for p99 add-to-visible latency (100ms).
+    pub add_latency: Span,
+    /// The chance that an attempt fails (0.01).
+    pub failure_rate: f64,
+    /// The chance that an attempt loses its executor (0).
+    pub executor_loss_rate: f64,
+    /// How much the table grows each month: 0.05 is 5%.
+    pub growth: Option<f64>,
+}

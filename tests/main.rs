@@ -1,0 +1,17 @@
+//! End-to-end tests through the real binary.
+
+mod audit;
+mod authoring;
+mod backends;
+mod catalogue;
+mod chaos;
+mod files;
+mod gate;
+mod kinds;
+mod laws;
+mod plan;
+mod report;
+mod run;
+mod spark;
+mod stream;
+mod support;
