@@ -1,5 +1,9 @@
 //! Apache Spark, through `spark-submit`.
 
+mod installation;
+
+pub use installation::Installation;
+
 use super::{Backend, BackendError};
 
 pub fn backend() -> Result<Box<dyn Backend>, BackendError> {
