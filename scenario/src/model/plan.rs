@@ -1,8 +1,10 @@
 //! The `[plan]` table: the cluster that `castally plan` answers for.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{LinkRate, Size, Span};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// The cluster sizes to answer for (10, 200 and 1000). One number or a list.
     pub executors: Vec<u32>,
@@ -30,4 +32,24 @@ pub struct Plan {
     pub executor_loss_rate: f64,
     /// How much the table grows each month: 0.05 is 5%.
     pub growth: Option<f64>,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self {
+            executors: vec![10, 200, 1000],
+            cores: 4,
+            executors_per_host: 1,
+            link: LinkRate(10_000_000_000),
+            latency: Span(std::time::Duration::from_micros(250)),
+            driver_memory: Size(8 << 30),
+            executor_memory: Size(8 << 30),
+            size: None,
+            deadline: Span::seconds(30),
+            add_latency: Span::millis(100),
+            failure_rate: 0.01,
+            executor_loss_rate: 0.0,
+            growth: None,
+        }
+    }
 }

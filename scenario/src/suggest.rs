@@ -1,0 +1,29 @@
+//! Finds what a misspelt word was meant to be.
+
+/// The candidate closest to `word`, if any is close.
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let likeness = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let by_edits = strsim::normalized_damerau_levenshtein(&word, &candidate);
+        let is_part = word.len().min(candidate.len()) > 2
+            && (candidate.contains(&word) || word.contains(&candidate));
+        if is_part { by_edits.max(0.6 + by_edits / 4.0) } else { by_edits }
+    };
+    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+    (best.0 >= 0.6).then_some(best.1)
+}
+
+/// Advice for an unknown `word`: the nearest candidate, or else all of them.
+pub(crate) fn advice<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let candidates: Vec<&str> = candidates.into_iter().collect();
+    match nearest(word, candidates.iter().copied()) {
+        Some(candidate) => format!("did you mean `{candidate}`?"),
+        None if candidates.is_empty() => "there is none to choose from".into(),
+        None => format!("choose from {}", candidates.join(", ")),
+    }
+}
