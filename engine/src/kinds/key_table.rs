@@ -1,0 +1,250 @@
+//! The table of text keys behind the keyed kinds.
+//!
+//! Entries lie in the order of their first use, and a hash index points into them. So nothing
+//! observable depends on the hash seed, which can then be random, and frequent keys share cache
+//! lines. A key of up to 15 bytes is packed into its entry and compared as one number.
+//!
+//! A decoded table has no index until something is added to it: most are deltas, which are only
+//! read from start to end by a merge.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+use super::blob::Blob;
+
+const MOST_PACKED: usize = 15;
+/// Stands in place of a packed key's length, to mark a longer key.
+const LONG: u8 = 0xff;
+
+/// A short key's bytes with its length in the last, or else where a long key lies: its offset
+/// in the first word, and its length under [`LONG`] in the second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key([u64; 2]);
+
+impl Key {
+    /// Reads from both ends, since a copy of variable length would be a call.
+    #[inline]
+    fn pack(text: &[u8]) -> Self {
+        let len = text.len();
+        let (low, high) = if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk())
+        {
+            let past_head = (u64::from_le_bytes(*tail) >> 8) >> (8 * (MOST_PACKED - len));
+            (u64::from_le_bytes(*head), past_head)
+        } else if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
+            let [head, tail] = [head, tail].map(|half| u64::from(u32::from_le_bytes(*half)));
+            (head | tail << (8 * (len - 4)), 0)
+        } else {
+            (text.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
+        };
+        Self([low, high | (len as u64) << 56])
+    }
+
+    /// Appends a long key to `store`.
+    fn store(text: &[u8], store: &mut Vec<u8>) -> Self {
+        let key = Self([store.len() as u64, text.len() as u64 | u64::from(LONG) << 56]);
+        store.extend_from_slice(text);
+        key
+    }
+
+    #[inline]
+    fn bits(self) -> u128 {
+        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
+    }
+
+    /// The packed length, or [`LONG`].
+    #[inline]
+    fn tag(self) -> u8 {
+        (self.0[1] >> 56) as u8
+    }
+
+    /// The bytes of a long key.
+    #[inline]
+    fn stored(self, store: &[u8]) -> Option<&[u8]> {
+        let (start, len) = (self.0[0] as usize, (self.0[1] << 8 >> 8) as usize);
+        (self.tag() == LONG).then(|| &store[start..start + len])
+    }
+
+    fn is_packed_ascii(self) -> bool {
+        (self.0[0] | self.0[1]) & 0x8080_8080_8080_8080 == 0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct KeyTable<V> {
+    entries: Vec<(Key, V)>,
+    long_keys: Vec<u8>,
+    /// Positions in `entries`: of all of them, or of none.
+    index: HashTable<u32>,
+    seed: RandomState,
+}
+
+impl<V: Copy + Default> KeyTable<V> {
+    /// The value of `key`, which starts as the default.
+    #[inline]
+    pub fn slot(&mut self, key: &str) -> &mut V {
+        let position = if key.len() <= MOST_PACKED {
+            self.position_of_packed(Key::pack(key.as_bytes()))
+        } else {
+            self.position_of_long(key.as_bytes())
+        };
+        &mut self.entries[position].1
+    }
+
+    pub fn merge(&mut self, other: &Self, combine: impl Fn(&mut V, V)) {
+        if self.entries.is_empty() {
+            self.entries.clone_from(&other.entries);
+            self.long_keys.clone_from(&other.long_keys);
+            return;
+        }
+        for &(key, value) in &other.entries {
+            let position = match key.stored(&other.long_keys) {
+                Some(text) => self.position_of_long(text),
+                None => self.position_of_packed(key),
+            };
+            combine(&mut self.entries[position].1, value);
+        }
+    }
+
+    /// The entries whose value is `wanted`, in the order of their first use.
+    pub fn entries(&self, wanted: impl Fn(V) -> bool) -> impl Iterator<Item = (String, V)> {
+        self.entries.iter().filter(move |entry| wanted(entry.1)).map(|&(key, value)| {
+            let packed = key.bits().to_le_bytes();
+            let text = key.stored(&self.long_keys).unwrap_or_else(|| &packed[..key.tag().into()]);
+            (String::from_utf8_lossy(text).into_owned(), value)
+        })
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = V> {
+        self.entries.iter().map(|entry| entry.1)
+    }
+
+    /// From lengths and not capacities, so that it does not depend on the order of merges.
+    pub fn footprint(&self) -> u64 {
+        const INDEX_BYTES: usize = 16;
+        (self.entries.len() * (size_of::<(Key, V)>() + INDEX_BYTES) + self.long_keys.len()) as u64
+    }
+
+    #[inline]
+    fn position_of_packed(&mut self, key: Key) -> usize {
+        let hash = self.seed.hash_one(key.bits());
+        match self.index.find(hash, |&at| self.entries[at as usize].0.bits() == key.bits()) {
+            Some(&at) => at as usize,
+            None => self.insert_packed(hash, key),
+        }
+    }
+
+    #[inline(never)]
+    fn insert_packed(&mut self, hash: u64, key: Key) -> usize {
+        if self.make_room() { self.position_of_packed(key) } else { self.push(hash, key) }
+    }
+
+    fn position_of_long(&mut self, text: &[u8]) -> usize {
+        let hash = hash_long(&self.seed, text);
+        loop {
+            let is_it =
+                |&at: &u32| self.entries[at as usize].0.stored(&self.long_keys) == Some(text);
+            if let Some(&at) = self.index.find(hash, is_it) {
+                return at as usize;
+            }
+            if !self.make_room() {
+                let key = Key::store(text, &mut self.long_keys);
+                return self.push(hash, key);
+            }
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, hash: u64, key: Key) -> usize {
+        let position = self.entries.len();
+        self.entries.push((key, V::default()));
+        point_to(&mut self.index, hash, position);
+        position
+    }
+
+    /// Whether the index was missing or full, and so was built anew.
+    #[inline]
+    fn make_room(&mut self) -> bool {
+        let needed = self.index.capacity() <= self.entries.len();
+        if needed {
+            self.build_index();
+        }
+        needed
+    }
+
+    /// Walks the entries in order, where the index's own growth would visit them at random.
+    #[cold]
+    fn build_index(&mut self) {
+        let len = self.entries.len();
+        let growth = if len < 1 << 16 { 4 } else { 2 };
+        self.index = HashTable::with_capacity(len.max(3) * growth);
+        for (position, (key, _)) in self.entries.iter().enumerate() {
+            let hash = match key.stored(&self.long_keys) {
+                Some(text) => hash_long(&self.seed, text),
+                None => self.seed.hash_one(key.bits()),
+            };
+            point_to(&mut self.index, hash, position);
+        }
+    }
+}
+
+#[inline]
+fn point_to(index: &mut HashTable<u32>, hash: u64, position: usize) {
+    let position = u32::try_from(position).expect("a table holds fewer than 2^32 keys");
+    index.insert_unique(hash, position, |_| unreachable!("room was made"));
+}
+
+#[inline]
+fn hash_long(seed: &RandomState, text: &[u8]) -> u64 {
+    let mut hasher = seed.build_hasher();
+    hasher.write(text);
+    hasher.finish()
+}
+
+/// The keys, then their values. A short key follows its length in one byte, and a long one
+/// follows [`LONG`] and its length in eight.
+impl<V: Copy + Serialize> Serialize for KeyTable<V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut keys = Vec::with_capacity(self.entries.len() * 16 + self.long_keys.len());
+        for (key, _) in &self.entries {
+            if let Some(text) = key.stored(&self.long_keys) {
+                keys.push(LONG);
+                keys.extend_from_slice(&(text.len() as u64).to_le_bytes());
+                keys.extend_from_slice(text);
+            } else {
+                let end = keys.len() + 1 + usize::from(key.tag());
+                keys.extend_from_slice(&key.bits().rotate_left(8).to_le_bytes());
+                keys.truncate(end);
+            }
+        }
+        let values: Vec<V> = self.entries.iter().map(|entry| entry.1).collect();
+        (Blob(keys), values).serialize(serializer)
+    }
+}
+
+impl<'de, V: Default + Deserialize<'de>> Deserialize<'de> for KeyTable<V> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (Blob(keys), values) = <(Blob, Vec<V>)>::deserialize(deserializer)?;
+        let damaged = || D::Error::custom("the keys are damaged");
+        let mut table = Self { entries: Vec::with_capacity(values.len()), ..Self::default() };
+        let mut rest = keys.as_slice();
+        for value in values {
+            let key = take_key(&mut rest, &mut table.long_keys).ok_or_else(damaged)?;
+            table.entries.push((key, value));
+        }
+        if rest.is_empty() { Ok(table) } else { Err(damaged()) }
+    }
+}
+
+#[inline]
+fn take_key(rest: &mut &[u8], long_keys: &mut Vec<u8>) -> Option<Key> {
+    let len = match *rest.split_off_first()? {
+        LONG => u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?).try_into().ok()?,
+        len => usize::from(len),
+    };
+    let text = rest.split_off(..len)?;
+    let key = if len <= MOST_PACKED { Key::pack(text) } else { Key::store(text, long_keys) };
+    (key.is_packed_ascii() || text.is_ascii() || str::from_utf8(text).is_ok()).then_some(key)
+}
