@@ -1,11 +1,28 @@
 //! The data of a point: its input, and the contents of its broadcast tables.
+//!
+//! A [`DataStore`] works out what a scenario needs, generates it or reads it from the user's
+//! files, and keeps it for the next point. Other processes receive it in the [`wire`] format.
 
+mod condition;
+mod contents;
+mod error;
+mod files;
+mod generate;
+mod needs;
+mod store;
 mod table;
+mod texts;
+pub mod wire;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use bytes::Bytes;
-pub use table::{Cell, CellType, Column, KindUse, Reads, Table, Texts};
+pub use condition::Test;
+pub use contents::Contents;
+pub use error::DataError;
+pub use generate::{LOG_COLUMNS, LogColumn};
+pub use store::DataStore;
+pub use table::{Cell, CellType, Column, KindUse, Reads, Table};
+pub use texts::Texts;
 
 #[derive(Clone, Debug)]
 pub struct Data {
@@ -13,23 +30,4 @@ pub struct Data {
     pub input: Arc<Table>,
     /// The versions of each table, used in a cycle: one, unless it is reloaded.
     pub tables: BTreeMap<String, Vec<Arc<Contents>>>,
-}
-
-/// What a broadcast holds, before any serializer sees it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Contents {
-    /// Distinct keys, each with its value.
-    Map {
-        keys: Texts,
-        values: Texts,
-    },
-    /// Distinct keys, each with the fields of a record. Broadcast as a list in key order.
-    Records {
-        keys: Texts,
-        places: Texts,
-        latitudes: Vec<f64>,
-        longitudes: Vec<f64>,
-    },
-    Floats(Vec<f64>),
-    Bytes(Bytes),
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::Texts;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     /// At most `u32::MAX`.
@@ -27,35 +29,57 @@ pub struct Column {
     pub missing: Vec<bool>,
 }
 
-/// Many strings in one buffer.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Texts {
-    text: String,
-    ends: Vec<u64>,
+impl Table {
+    #[inline]
+    pub fn is_malformed(&self, row: usize) -> bool {
+        self.malformed.get(row) == Some(&true)
+    }
+
+    /// The type of the cells that a kind gets from the column `of`.
+    ///
+    /// Numbers are whole unless the column holds a fraction, so `count` after a shuffle, which is
+    /// no column, is whole too.
+    pub fn cell_type(&self, of: Option<&str>, reads: Reads) -> CellType {
+        let Some(name) = of else { return CellType::Unit };
+        let has_fractions = self.columns.get(name).is_some_and(|column| !column.floats.is_empty());
+        match reads {
+            Reads::Nothing => CellType::Unit,
+            Reads::Text => CellType::Text,
+            Reads::Numbers if has_fractions => CellType::Float,
+            Reads::Numbers | Reads::WholeNumbers => CellType::Int,
+        }
+    }
+
+    /// About how many bytes the table takes in memory.
+    pub(super) fn footprint(&self) -> u64 {
+        let size = |Column { texts, ints, floats, missing }: &Column| {
+            texts.bytes() + 8 * (texts.len() + ints.len() + floats.len()) + missing.len()
+        };
+        (self.malformed.len() + self.columns.values().map(size).sum::<usize>()) as u64
+    }
 }
 
-impl Texts {
-    pub fn push(&mut self, text: &str) {
-        self.text.push_str(text);
-        self.ends.push(self.text.len() as u64);
+impl Column {
+    /// The cell of a row, or `None` if it is blank or its row is malformed.
+    #[inline]
+    pub fn cell(&self, row: usize, cell_type: CellType) -> Option<Cell<'_>> {
+        match cell_type {
+            CellType::Unit => Some(Cell::Unit),
+            CellType::Text => Some(self.texts.get(row)).filter(|t| !t.is_empty()).map(Cell::Text),
+            CellType::Int => self.has_number(row).then(|| Cell::Int(self.ints[row])),
+            CellType::Float => self.number(row).map(Cell::Float),
+        }
     }
 
     #[inline]
-    pub fn get(&self, index: usize) -> &str {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.text[start as usize..self.ends[index] as usize]
+    pub(super) fn number(&self, row: usize) -> Option<f64> {
+        let number = || self.floats.get(row).map_or_else(|| self.ints[row] as f64, |&float| float);
+        self.has_number(row).then(number)
     }
 
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
-    }
-
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        (0..self.len()).map(|index| self.get(index))
+    #[inline]
+    fn has_number(&self, row: usize) -> bool {
+        self.missing.get(row) != Some(&true)
     }
 }
 
