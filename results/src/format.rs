@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 /// The version of the format that this release writes.
@@ -62,6 +62,7 @@ pub struct Point {
     pub simulated: bool,
     /// Versions, settings and fingerprints of the data: what may explain a change.
     pub environment: BTreeMap<String, String>,
+    #[serde(serialize_with = "measured_only")]
     pub metrics: BTreeMap<String, Metric>,
     /// Percentile curves by name, each a list of (fraction of events, seconds).
     pub latencies: BTreeMap<String, Vec<(f64, f64)>>,
@@ -71,6 +72,14 @@ pub struct Point {
     pub faults: Vec<FiredFault>,
     /// Kept only when faults fired, and cut off at a few thousand.
     pub attempts: Vec<Attempt>,
+}
+
+/// JSON has no NaN, so a metric without samples would make the whole file unreadable.
+fn measured_only<S: Serializer>(
+    metrics: &BTreeMap<String, Metric>,
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    to.collect_map(metrics.iter().filter(|(_, metric)| metric.median.is_finite()))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,108 @@
+//! A figure over two axes, as shaded cells.
+
+use plotters::{prelude::*, style::text_anchor::HPos};
+
+use super::{
+    Axis, FULL_WIDTH, Figure, HALF_WIDTH,
+    canvas::{self, LINE_HEIGHT, Legend, QUIET, text_width},
+};
+use crate::text::shortened;
+
+const PALEST: RGBColor = RGBColor(0xe9, 0xf1, 0xfa);
+const DEEPEST: RGBColor = RGBColor(0x1f, 0x5c, 0xa6);
+const FLAGGED: RGBColor = RGBColor(0xf6, 0xcf, 0xca);
+/// Values closer than this factor do not get the whole range of shades, or noise would look stark.
+const LEAST_SPAN: f64 = 2.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct HeatMap {
+    pub title: String,
+    pub x_title: String,
+    pub y_title: String,
+    pub columns: Vec<String>,
+    /// From the top down.
+    pub rows: Vec<String>,
+    /// A list of cells for each row. `None` leaves a gap.
+    pub cells: Vec<Vec<Option<HeatCell>>>,
+    /// What a flagged cell means, such as `misses the deadline`.
+    pub flag: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct HeatCell {
+    /// Larger is darker.
+    pub value: f64,
+    /// Written in the cell, if it fits.
+    pub text: String,
+    /// Red in place of a shade.
+    pub flagged: bool,
+}
+
+impl HeatMap {
+    pub fn figure(&self) -> Figure {
+        let cells = || self.cells.iter().flatten().flatten();
+        let rows: Vec<String> = self.rows.iter().map(|row| shortened(row, 20)).collect();
+        let left = rows.iter().map(|row| text_width(row)).max().unwrap_or(0) + 12;
+        let texts = cells().map(|cell| &cell.text).chain(&self.columns);
+        let wanted = texts.map(|text| text_width(text).min(140)).max().unwrap_or(0) + 8;
+        let columns = self.columns.len().max(1) as i32;
+        let width = if left + wanted * columns <= HALF_WIDTH { HALF_WIDTH } else { FULL_WIDTH };
+        let legend =
+            Legend::new(cells().any(|it| it.flagged).then_some((&*self.flag, FLAGGED)), width);
+        let top = legend.height() + LINE_HEIGHT + 4;
+        let row_height = (206 / rows.len().max(1) as i32).clamp(LINE_HEIGHT + 4, 68);
+        let bottom = top + row_height * rows.len() as i32;
+        let edge = |column: i32| left + (width - left) * column / columns;
+        let shade = shading(cells().filter(|cell| !cell.flagged).map(|cell| cell.value));
+
+        canvas::draw(&self.title, (width, bottom + 2 * LINE_HEIGHT + 8), |canvas| {
+            legend.draw(canvas);
+            canvas.text(&shortened(&self.y_title, 56), (0, top - 13), HPos::Left, QUIET);
+            for ((label, cells), row) in rows.iter().zip(&self.cells).zip(0..) {
+                let (y, middle) = (top + row * row_height, top + row * row_height + row_height / 2);
+                canvas.text(label, (left - 8, middle), HPos::Right, QUIET);
+                for (cell, column) in cells.iter().zip(0..columns) {
+                    let Some(cell) = cell else { continue };
+                    let (from, to) = (edge(column), edge(column + 1));
+                    let (fill, ink) =
+                        if cell.flagged { (FLAGGED, BLACK) } else { shade(cell.value) };
+                    canvas.block((from, y), ((to - 2).max(from + 1), y + row_height - 2), fill);
+                    if text_width(&cell.text) <= to - from {
+                        canvas.text(
+                            &cell.text,
+                            (from.midpoint(to) - 1, middle - 1),
+                            HPos::Center,
+                            ink,
+                        );
+                    }
+                }
+            }
+            let scale = Axis::categories("", &self.columns).scale([]);
+            for (x, label) in scale.labels_along((left, width)) {
+                canvas.text(label, (x, bottom + 12), HPos::Center, QUIET);
+            }
+            let middle = (left.midpoint(width), bottom + 15 + LINE_HEIGHT);
+            canvas.text(&shortened(&self.x_title, 56), middle, HPos::Center, QUIET);
+        })
+    }
+}
+
+/// The fill and the ink for a value, by its ratio to the others if all are positive.
+fn shading(values: impl Iterator<Item = f64>) -> impl Fn(f64) -> (RGBColor, RGBColor) {
+    let finite = values.filter(|value| value.is_finite());
+    let (low, high) =
+        finite.fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
+    move |value| {
+        let depth = if low > 0.0 {
+            (value / low).log((high / low).max(LEAST_SPAN))
+        } else {
+            (value - low) / (high - low)
+        };
+        let depth = if depth.is_finite() { depth } else { 0.0 };
+        let mix =
+            |from: u8, to: u8| (f64::from(from) * (1.0 - depth) + f64::from(to) * depth) as u8;
+        let fill =
+            RGBColor(mix(PALEST.0, DEEPEST.0), mix(PALEST.1, DEEPEST.1), mix(PALEST.2, DEEPEST.2));
+        (fill, if depth > 0.7 { WHITE } else { BLACK })
+    }
+}
