@@ -1,5 +1,9 @@
 //! The accumulator kinds that scenarios can name, each with a naive reference form.
 
+mod agreement;
+mod built_in;
+mod reference;
+
 use std::sync::Arc;
 
 use castally_scenario::{
@@ -33,7 +37,7 @@ pub struct Kinds(Vec<Arc<dyn Kind>>);
 
 impl Kinds {
     pub fn built_in() -> Self {
-        Self::default()
+        Self(built_in::ALL.iter().map(|&kind| Arc::new(kind) as _).collect())
     }
 
     pub fn get(&self, name: &str) -> Option<&Arc<dyn Kind>> {
