@@ -1,0 +1,143 @@
+//! One metric of one point, pair after pair.
+
+use super::wealth::Wealth;
+use crate::{
+    Estimate, Policy, Status,
+    policy::MISSED_BY_INTERVAL,
+    robust::{boundary, deviation, trimmed_mean},
+};
+
+/// A change counts without the test if the first this many pairs, and all later ones, show at
+/// least a doubling. That spares a slow backend the dozen or more pairs that the test needs.
+const GROSS_PAIRS: usize = 6;
+const GROSS: f64 = std::f64::consts::LN_2;
+
+/// The noise of a pair that is assumed until some have been seen, and its weight in pairs. This
+/// only steers where pairs go, so a wrong guess costs time and never a false alarm.
+const ASSUMED_NOISE: f64 = 0.02;
+const ASSUMED_PAIRS: f64 = 2.0;
+
+/// The normal quantile for a chance of 90%.
+const NINE_IN_TEN: f64 = 1.2816;
+
+pub(super) struct Track {
+    /// Logarithms of each pair's ratio, positive if the new side was worse.
+    differences: Vec<f64>,
+    shift: f64,
+    noise: f64,
+    band: f64,
+    floor: f64,
+    worse: Wealth,
+    better: Wealth,
+    below_band_top: Wealth,
+    above_band_bottom: Wealth,
+}
+
+impl Track {
+    pub fn new(policy: &Policy) -> Self {
+        Self {
+            differences: Vec::new(),
+            shift: 0.0,
+            noise: 0.0,
+            band: policy.log_band(),
+            floor: policy.log_floor(),
+            worse: Wealth::default(),
+            better: Wealth::default(),
+            below_band_top: Wealth::default(),
+            above_band_bottom: Wealth::default(),
+        }
+    }
+
+    pub fn push(&mut self, difference: f64) {
+        self.differences.push(difference);
+        self.shift = trimmed_mean(&self.differences);
+        self.noise = deviation(&self.differences, self.shift);
+        self.worse.bet(difference);
+        self.better.bet(-difference);
+        self.below_band_top.bet(self.band - difference);
+        self.above_band_bottom.bet(difference + self.band);
+    }
+
+    /// `false_alarms` is this metric's share of the error budget.
+    pub fn status(&self, false_alarms: f64) -> Status {
+        let proof = if self.shift > 0.0 { &self.worse } else { &self.better };
+        let within = [&self.below_band_top, &self.above_band_bottom];
+        if self.is_gross() || (self.shift.abs() >= self.floor && proof.rejects(false_alarms)) {
+            Status::of_change(self.shift)
+        } else if within.iter().all(|wealth| wealth.rejects(MISSED_BY_INTERVAL / 2.0)) {
+            Status::Unchanged
+        } else {
+            Status::Inconclusive
+        }
+    }
+
+    fn is_gross(&self) -> bool {
+        let gross = |difference: &f64| difference * self.shift.signum() >= GROSS;
+        self.differences.len() >= GROSS_PAIRS && self.differences.iter().all(gross)
+    }
+
+    pub fn leans_worse(&self) -> bool {
+        self.shift > 0.0
+    }
+
+    /// How much the pairs look like a change that matters and not like none, as the logarithm of
+    /// a likelihood ratio under normal noise.
+    pub fn suspicion(&self) -> f64 {
+        let (pairs, seen) = (self.differences.len() as f64, self.shift.abs());
+        let variance = (self.noise.powi(2) * pairs + ASSUMED_NOISE.powi(2) * ASSUMED_PAIRS)
+            / (pairs - 1.0 + ASSUMED_PAIRS);
+        let change = seen.max(2.0 * self.floor);
+        pairs * change * (seen - change / 2.0) / variance
+    }
+
+    /// The estimate, with positive for worse. `spare_pairs` more could have been given to it.
+    pub fn estimate(&self, false_alarms: f64, spare_pairs: f64) -> Estimate {
+        let status = self.status(false_alarms);
+        let interval = self.bound(-1.0).zip(self.bound(1.0)).or_else(|| self.range());
+        // A metric that looks changed has already been given all the time there was.
+        let had_its_turn = status == Status::Inconclusive && self.shift > self.floor * 2.0;
+        let spare_pairs = if had_its_turn && self.suspicion() > 1.0 { 0.0 } else { spare_pairs };
+        Estimate {
+            status,
+            shift: interval.map_or(self.shift, |(low, high)| self.shift.max(low).min(high)),
+            interval,
+            detectable: self.detectable(false_alarms, spare_pairs),
+            pairs: Some(self.differences.len()),
+        }
+    }
+
+    /// One end of the confidence sequence: the farthest true shift, towards `side`, against
+    /// which betting has not yet won.
+    fn bound(&self, side: f64) -> Option<f64> {
+        let plausible = |shift: f64| {
+            let short_of = self.differences.iter().map(|difference| side * (shift - difference));
+            !Wealth::after(short_of).rejects(MISSED_BY_INTERVAL / 2.0)
+        };
+        let far = side * (self.differences.iter().fold(0.0, |far, x| x.abs().max(far)) + 1.0);
+        (!plausible(far)).then(|| boundary(-far, far, plausible))
+    }
+
+    /// Six pairs or more lie all on one side of their true median less than 5% of the time.
+    fn range(&self) -> Option<(f64, f64)> {
+        let end = |pick| self.differences.iter().copied().reduce(pick);
+        let [low, high] = [f64::min as fn(f64, f64) -> f64, f64::max].map(end);
+        low.zip(high).filter(|_| self.differences.len() >= GROSS_PAIRS)
+    }
+
+    /// The shift that would have been caught about nine times in ten, amid this noise.
+    fn detectable(&self, false_alarms: f64, spare_pairs: f64) -> Option<f64> {
+        let seen = self.differences.len();
+        let pairs = seen as f64 + spare_pairs;
+        if seen < 3 || pairs < GROSS_PAIRS as f64 {
+            return None;
+        }
+        let missed = |shift: f64| {
+            let residuals = self.differences.iter().map(|difference| difference - self.shift);
+            let shifted = residuals.flat_map(|residual| [shift + residual, shift - residual]);
+            !Wealth::after(shifted).extrapolated(pairs / (2 * seen) as f64).rejects(false_alarms)
+        };
+        let gross = GROSS + 2.0 * self.noise;
+        let margin = NINE_IN_TEN * self.noise / pairs.sqrt();
+        Some(boundary(0.0, gross, missed).max(self.floor) + margin)
+    }
+}
