@@ -3,4 +3,7 @@
 mod chance;
 mod model;
 
+/// The bytes a second that a slow peer sends.
+pub(crate) const SLOW_PEER_RATE: f64 = 1e6;
+
 pub use model::{Fault, FaultKind, FaultPlan, Moment, Target, WindowPhase};

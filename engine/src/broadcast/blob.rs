@@ -1,0 +1,86 @@
+//! Raw bytes as payloads: no serializer touches them, and nothing but the socket copies them.
+
+use bytes::Bytes;
+
+use super::{Block, Decode, Decoder, Encoder, Payload};
+use crate::Error;
+
+/// Broadcast [`Bytes`], read straight from the blocks that they arrived in.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Blob {
+    /// All of one length, but for the last.
+    pieces: Vec<Bytes>,
+    length: usize,
+}
+
+impl Blob {
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    pub fn get(&self, index: usize) -> Option<u8> {
+        let stride = self.pieces.first()?.len();
+        self.pieces.get(index / stride)?.get(index % stride).copied()
+    }
+
+    /// The bytes in order, a block at a time.
+    pub fn pieces(&self) -> &[Bytes] {
+        &self.pieces
+    }
+}
+
+impl Payload for Bytes {
+    type Shared = Blob;
+
+    fn size_hint(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn encode(&self, encoder: &mut Encoder) -> Result<(), Error> {
+        encoder.share(self)
+    }
+}
+
+impl Decode for Blob {
+    fn decode(decoder: &mut Decoder) -> Result<Self, Error> {
+        let mut blob = Self::default();
+        while let Some(piece) = decoder.piece()? {
+            blob.length += piece.len();
+            blob.pieces.push(piece);
+        }
+        Ok(blob)
+    }
+}
+
+/// A stand-in of this many encoded bytes that takes no memory, for simulating large clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blank(pub u64);
+
+impl Payload for Blank {
+    type Shared = Self;
+
+    fn size_hint(&self) -> u64 {
+        self.0
+    }
+
+    fn encode(&self, encoder: &mut Encoder) -> Result<(), Error> {
+        let block_size = encoder.block_size();
+        let zeroes = Bytes::from(vec![0; block_size]);
+        for start in (0..self.0).step_by(block_size) {
+            let length = (self.0 - start).min(block_size as u64) as u32;
+            let bytes = zeroes.slice(..length as usize);
+            encoder.emit(Block { bytes, plain_length: length, checksum: None });
+        }
+        Ok(())
+    }
+}
+
+impl Decode for Blank {
+    fn decode(decoder: &mut Decoder) -> Result<Self, Error> {
+        Blob::decode(decoder).map(|blob| Self(blob.len() as u64))
+    }
+}

@@ -1,0 +1,84 @@
+//! A block: the unit that is compressed, checksummed and relayed.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use crate::{Compression, Error, Serializer};
+
+/// The largest block size.
+pub const MAX_BLOCK_SIZE: u64 = 1 << 30;
+
+const ZSTD_LEVEL: i32 = 1;
+
+/// What an executor must know to turn blocks back into the value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Format {
+    pub value_type: String,
+    pub serializer: Serializer,
+    pub compression: Compression,
+    pub block_size: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Block {
+    pub bytes: Bytes,
+    /// The length before compression. A block that compression did not shrink is left plain.
+    pub plain_length: u32,
+    /// The CRC-32 of `bytes`. Only the stand-in blocks of a simulation have none.
+    pub checksum: Option<u32>,
+}
+
+impl Block {
+    pub fn pack(plain: Bytes, compression: Compression) -> Result<Self, Error> {
+        let plain_length = plain.len() as u32;
+        let compressed = match compression {
+            Compression::None => None,
+            Compression::Lz4 => Some(lz4_flex::block::compress(&plain)),
+            Compression::Zstd => {
+                Some(zstd::bulk::compress(&plain, ZSTD_LEVEL).map_err(Error::codec)?)
+            }
+        };
+        let bytes = match compressed {
+            // The boxed slice gives back the room that was reserved for the worst case.
+            Some(compressed) if compressed.len() < plain.len() => {
+                compressed.into_boxed_slice().into()
+            }
+            _ => plain,
+        };
+        Ok(Self { checksum: Some(crc32fast::hash(&bytes)), bytes, plain_length })
+    }
+
+    pub fn is_intact(&self) -> bool {
+        match self.checksum {
+            Some(checksum) => checksum == crc32fast::hash(&self.bytes),
+            None => self.bytes.len() == self.plain_length as usize,
+        }
+    }
+
+    pub fn unpack(self, compression: Compression) -> Result<Bytes, Error> {
+        let length = self.plain_length as usize;
+        let plain = match compression {
+            Compression::Lz4 if self.bytes.len() < length => {
+                lz4_flex::block::decompress(&self.bytes, length).map_err(Error::codec)?
+            }
+            Compression::Zstd if self.bytes.len() < length => {
+                zstd::bulk::decompress(&self.bytes, length).map_err(Error::codec)?
+            }
+            _ => return Ok(self.bytes),
+        };
+        Ok(plain.into())
+    }
+
+    /// The block with one wrong byte.
+    pub fn corrupted(self) -> Self {
+        let mut bytes = self.bytes.to_vec();
+        bytes.iter_mut().skip(self.bytes.len() / 2).take(1).for_each(|byte| *byte ^= 0x20);
+        let checksum = self.checksum.or_else(|| Some(crc32fast::hash(&self.bytes)));
+        Self { bytes: bytes.into(), checksum, ..self }
+    }
+
+    /// The first half of the block.
+    pub fn truncated(self) -> Self {
+        Self { bytes: self.bytes.slice(..self.bytes.len() / 2), ..self }
+    }
+}

@@ -1,0 +1,64 @@
+//! Where the visible cached partitions and shuffle outputs are.
+
+use std::collections::BTreeMap;
+
+use crate::ids::{AttemptId, ExecutorId, StepId};
+
+#[derive(Default)]
+pub(super) struct Locations(BTreeMap<StepId, Stored>);
+
+struct Stored {
+    partitions: u32,
+    /// Each partition's holder, and the driver's latest id when it learned of it.
+    holders: BTreeMap<u32, (ExecutorId, u64)>,
+}
+
+impl Locations {
+    pub fn open(&mut self, step: StepId, partitions: u32) {
+        self.0.insert(step, Stored { partitions, holders: BTreeMap::new() });
+    }
+
+    /// Says whether the step stored anything.
+    pub fn close(&mut self, step: StepId) -> bool {
+        self.0.remove(&step).is_some()
+    }
+
+    pub fn add(&mut self, step: StepId, partition: u32, holder: ExecutorId, moment: u64) {
+        if let Some(stored) = self.0.get_mut(&step) {
+            stored.holders.entry(partition).or_insert((holder, moment));
+        }
+    }
+
+    pub fn holder(&self, step: StepId, partition: u32) -> Option<ExecutorId> {
+        self.0.get(&step)?.holders.get(&partition).map(|&(holder, _)| holder)
+    }
+
+    pub fn holders(&self, step: StepId) -> Vec<(u32, ExecutorId)> {
+        self.0[&step].holders.iter().map(|(&partition, &(holder, _))| (partition, holder)).collect()
+    }
+
+    pub fn is_complete(&self, step: StepId) -> bool {
+        self.0[&step].holders.len() == self.0[&step].partitions as usize
+    }
+
+    pub fn remove(&mut self, step: StepId, partition: u32) -> Option<ExecutorId> {
+        self.0.get_mut(&step)?.holders.remove(&partition).map(|(holder, _)| holder)
+    }
+
+    /// Forgets a partition that `attempt` could not fetch, unless it was computed again since.
+    pub fn doubt(&mut self, step: StepId, partition: u32, attempt: AttemptId) {
+        if self.0[&step].holders.get(&partition).is_some_and(|&(_, since)| since < attempt.0) {
+            self.remove(step, partition);
+        }
+    }
+
+    pub fn lose(&mut self, executor: ExecutorId) {
+        for stored in self.0.values_mut() {
+            stored.holders.retain(|_, (holder, _)| *holder != executor);
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.values().map(|stored| 1 + stored.holders.len() as u64).sum()
+    }
+}
