@@ -2,6 +2,8 @@
 
 use std::{fmt::Display, path::Path};
 
+use crate::suggest::nearest;
+
 /// Data that cannot be made or read: where, why, and the likely fix.
 #[derive(Clone, Debug, thiserror::Error, miette::Diagnostic)]
 #[error("{message}")]
@@ -17,11 +19,17 @@ impl DataError {
     }
 
     pub(super) fn in_file(path: &Path, problem: impl Display) -> Self {
-        Self::new(format!("{}: {problem}", path.display()))
+        Self::new(problem).at(path.display())
     }
 
+    pub(super) fn at(self, place: impl Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    /// Adds a line of advice.
     pub(super) fn fix(self, fix: impl Display) -> Self {
-        Self { fix: Some(fix.to_string()), ..self }
+        let earlier = self.fix.map(|earlier| earlier + "\n").unwrap_or_default();
+        Self { fix: Some(format!("{earlier}{fix}")), ..self }
     }
 }
 
@@ -29,13 +37,12 @@ impl DataError {
 pub(super) fn suggest_column(wanted: &str, columns: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 20;
     let names = columns.iter().map(AsRef::as_ref);
-    let likeness = |name: &str| strsim::jaro_winkler(&wanted.to_lowercase(), &name.to_lowercase());
-    let closest = names.clone().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let closest = nearest(wanted, names.clone());
     let mut list = names.take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
     if columns.len() > SHOWN {
         list += &format!(" and {} more", columns.len() - SHOWN);
     }
-    match closest.filter(|name| likeness(name) > 0.8) {
+    match closest {
         Some(name) => format!("did you mean {}? The columns are {list}", quoted(name)),
         None => format!("the columns are {list}"),
     }

@@ -11,6 +11,8 @@ mod generate;
 mod needs;
 mod store;
 mod table;
+#[cfg(test)]
+mod tests;
 mod texts;
 pub mod wire;
 
