@@ -139,6 +139,11 @@ pub struct AccumulatorResult {
     pub readings: Vec<Reading>,
 }
 
+/// The number of items and the digest, if the value stands for one that was too long to keep.
+pub(crate) fn abridged(value: &Value) -> Option<(u64, &str)> {
+    value.get("first").and(value["items"].as_u64().zip(value["digest"].as_str()))
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     /// The action or window, in words: `action 0 (count)`, `window 3`.

@@ -150,6 +150,22 @@ impl Grid {
         text
     }
 
+    /// Adds the columns of other grids with as many rows, on the right.
+    pub(crate) fn extend(&mut self, others: impl IntoIterator<Item = Self>) {
+        for other in others {
+            self.columns.extend(other.columns);
+            self.rows.iter_mut().zip(other.rows).for_each(|(row, cells)| row.extend(cells));
+        }
+    }
+
+    /// Whether both would fit side by side in a terminal of this width.
+    pub(crate) fn has_room_for(&self, other: &Self, width: usize) -> bool {
+        let rooms = [self, other]
+            .into_iter()
+            .flat_map(|it| (0..it.columns.len()).map(|index| it.room(index)));
+        rooms.map(|room| room.text + room.aside + GAP.len()).sum::<usize>() <= width + GAP.len()
+    }
+
     fn room(&self, index: usize) -> Room {
         let cells = || self.rows.iter().filter_map(|row| row.get(index));
         let widest =

@@ -20,6 +20,7 @@
 //! assert!(table(&results).contains("passed"));
 //! ```
 
+mod analysis;
 pub mod chart;
 pub mod export;
 mod file;
@@ -29,6 +30,7 @@ pub mod page;
 pub mod report;
 mod run;
 pub mod statistics;
+mod tables;
 mod terminal;
 mod text;
 mod units;

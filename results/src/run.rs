@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use crate::{FORMAT, Machine, Point, Results, Verdict, counted};
+use crate::{FORMAT, Machine, Metric, Point, Results, Verdict, counted, grid::Tone};
 
 impl Results {
     /// The results of a run that starts now.
@@ -41,9 +41,30 @@ impl Results {
         };
         if skipped == 0 { verdict } else { format!("{verdict}, {} skipped", show(skipped)) }
     }
+
+    pub(crate) fn tone(&self) -> Tone {
+        let any = |verdict| self.with_verdict(verdict).next().is_some();
+        match (any(Verdict::Fail), any(Verdict::Pass) && self.cut_short.is_none()) {
+            (true, _) => Tone::Bad,
+            (false, true) => Tone::Good,
+            (false, false) => Tone::Caution,
+        }
+    }
+
+    /// A sentence, if the run ended before its last point.
+    pub(crate) fn early_end(&self) -> Option<String> {
+        self.cut_short
+            .as_ref()
+            .map(|why| format!("The run ended early: {}.", why.trim_end_matches('.')))
+    }
 }
 
 impl Point {
+    /// The metrics that have a median.
+    pub(crate) fn measured(&self) -> impl Iterator<Item = (&String, &Metric)> {
+        self.metrics.iter().filter(|(_, metric)| metric.median.is_finite())
+    }
+
     /// The swept values: `broadcast.size=1MiB, faults.task_failure=0.1`.
     pub fn settings(&self) -> String {
         let pairs: Vec<_> =

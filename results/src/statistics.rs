@@ -42,7 +42,8 @@ pub fn median(values: &[f64]) -> Option<f64> {
 ///
 /// This is the order-statistic interval that inverts the sign test. The number of independent
 /// values below the true median is Binomial(n, 1/2), so the interval runs from the k-th smallest
-/// value to the k-th largest, for the largest k with P(fewer than k below) <= 2.5%.
+/// value to the k-th largest, for the largest k with P(fewer than k below) <= 2.5%. Sheather and
+/// McKean (1987, Statistics & Probability Letters) compare it with the alternatives.
 pub fn median_interval(values: &[f64]) -> Option<(f64, f64)> {
     let sorted = sorted(values);
     let below = Binomial::new(0.5, sorted.len() as u64).ok()?;

@@ -3,6 +3,16 @@
 use crate::Unit;
 
 impl Unit {
+    /// As `results.json` spells it.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Seconds => "s",
+            Self::Bytes => "B",
+            Self::PerSecond => "1/s",
+            Self::Count => "1",
+        }
+    }
+
     /// Three significant digits and the fitting unit: `31.2 ms`, `1.5 MiB`, `48.7k/s`. Whole
     /// counts keep every digit: `12,000`.
     pub fn show(self, value: f64) -> String {

@@ -50,7 +50,7 @@ impl HeatMap {
         let legend =
             Legend::new(cells().any(|it| it.flagged).then_some((&*self.flag, FLAGGED)), width);
         let top = legend.height() + LINE_HEIGHT + 4;
-        let row_height = (206 / rows.len().max(1) as i32).clamp(LINE_HEIGHT + 4, 68);
+        let row_height = (206 / rows.len().max(1) as i32).clamp(LINE_HEIGHT + 4, 104);
         let bottom = top + row_height * rows.len() as i32;
         let edge = |column: i32| left + (width - left) * column / columns;
         let shade = shading(cells().filter(|cell| !cell.flagged).map(|cell| cell.value));

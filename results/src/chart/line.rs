@@ -1,19 +1,14 @@
 //! Lines and dots with intervals, reference lines and marked places.
 
-use plotters::{prelude::*, style::text_anchor::HPos};
+use plotters::prelude::*;
 
 use super::{
     Axis, FULL_WIDTH, Figure, HALF_WIDTH,
-    axis::Scale,
-    canvas::{
-        self, ALARM, Canvas, INK, LINE_HEIGHT, Legend, PALETTE, Pixel, QUIET, RULE, text_width,
-    },
+    canvas::{self, ALARM, Canvas, INK, LINE_HEIGHT, Legend, PALETTE, QUIET},
+    plot::Plot,
 };
-use crate::text::shortened;
 
 const PLOT_HEIGHT: i32 = 200;
-/// A longer series is drawn without dots, and with a band for its intervals.
-const MOST_DOTS: usize = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dot {
@@ -35,16 +30,17 @@ impl Dot {
 #[derive(Clone, Debug)]
 pub struct Series {
     name: String,
-    dots: Vec<Dot>,
-    stroke: Stroke,
+    pub(super) dots: Vec<Dot>,
+    pub(super) stroke: Stroke,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Stroke {
+pub(super) enum Stroke {
     Line,
     Curve,
     Dashed,
     Dots,
+    Bars,
 }
 
 impl Series {
@@ -66,6 +62,11 @@ impl Series {
     /// Dots that are not joined. Over categories, the dots of several series stand side by side.
     pub fn dots(name: impl Into<String>, dots: impl IntoIterator<Item = Dot>) -> Self {
         Self { stroke: Stroke::Dots, ..Self::line(name, dots) }
+    }
+
+    /// Bars over categories. On a log axis, where their length would mean nothing, they are dots.
+    pub fn bars(name: impl Into<String>, dots: impl IntoIterator<Item = Dot>) -> Self {
+        Self { stroke: Stroke::Bars, ..Self::line(name, dots) }
     }
 }
 
@@ -124,10 +125,13 @@ impl LineChart {
             plot.axes(canvas, &self.x.title, &self.y.title);
             self.references(canvas, &plot);
             for ((series, colour), place) in coloured().zip(0..) {
-                let abreast = series.stroke == Stroke::Dots && self.x.has_categories();
-                let shift =
-                    if abreast { 8 * place - 4 * (self.series.len() as i32 - 1) } else { 0 };
-                plot.series(canvas, series, colour, shift);
+                let pitch = self.pitch(series.stroke, &plot);
+                let shift = pitch * place - pitch * (self.series.len() as i32 - 1) / 2;
+                if series.stroke == Stroke::Bars && !plot.y.log {
+                    plot.bars(canvas, series, colour, shift, pitch);
+                } else {
+                    plot.series(canvas, series, colour, shift);
+                }
             }
             for (dot, label) in &self.markers {
                 let Some((x, y)) = plot.pixel(dot.x, dot.y) else { continue };
@@ -135,6 +139,18 @@ impl LineChart {
                 plot.label(canvas, label, (x, y - 14), INK);
             }
         })
+    }
+
+    /// How many pixels apart the series stand at one x, so that none hides another.
+    fn pitch(&self, stroke: Stroke, plot: &Plot) -> i32 {
+        let room = (plot.span.1 - plot.span.0) / plot.x.ticks.len().max(1) as i32;
+        let only_lines = self.series.iter().all(|it| it.stroke == Stroke::Line);
+        match stroke {
+            Stroke::Bars => (room * 3 / 4 / self.series.len() as i32).clamp(2, 36),
+            Stroke::Dots if self.x.has_categories() => 8,
+            Stroke::Line if only_lines && room > 60 && self.markers.is_empty() => 3,
+            _ => 0,
+        }
     }
 
     fn plot(&self, legend_height: i32) -> Plot {
@@ -146,7 +162,7 @@ impl LineChart {
             .y
             .scale(dots().map(|it| it.y).chain(ends).chain(self.levels.iter().map(|it| it.0)));
         let titled = !self.y.title.is_empty() || y.log;
-        let top = legend_height + 10 + if titled { LINE_HEIGHT } else { 0 };
+        let top = legend_height + 14 + if titled { LINE_HEIGHT } else { 0 };
         let left = y.widest_label() + 12;
         let overhang = if self.x.has_categories() { 0 } else { x.widest_label() / 2 };
         let span = ((left + 14).max(overhang), self.width - overhang.max(14) - 2);
@@ -163,93 +179,6 @@ impl LineChart {
             let Some(x) = plot.x.pixel(*event, plot.span) else { continue };
             canvas.dashes([(x, plot.top), (x, plot.bottom)], QUIET, 1);
             plot.label(canvas, label, (x, plot.top + 9 + line * LINE_HEIGHT), INK);
-        }
-    }
-}
-
-/// The area inside the axes.
-struct Plot {
-    x: Scale,
-    y: Scale,
-    left: i32,
-    right: i32,
-    top: i32,
-    bottom: i32,
-    /// The pixels of the ends of the x axis.
-    span: (i32, i32),
-}
-
-impl Plot {
-    fn row(&self, y: f64) -> Option<i32> {
-        self.y.pixel(y, (self.bottom, self.top))
-    }
-
-    fn pixel(&self, x: f64, y: f64) -> Option<Pixel> {
-        self.x.pixel(x, self.span).zip(self.row(y))
-    }
-
-    fn axes(&self, canvas: &Canvas, x_title: &str, y_title: &str) {
-        for (value, label) in &self.y.ticks {
-            let Some(y) = self.row(*value) else { continue };
-            canvas.line([(self.left, y), (self.right, y)], RULE, 1);
-            canvas.text(label, (self.left - 8, y), HPos::Right, QUIET);
-        }
-        canvas.line([(self.left, self.bottom), (self.right, self.bottom)], QUIET, 1);
-        for (x, label) in self.x.labels_along(self.span) {
-            let half = text_width(label) / 2;
-            canvas.line([(x, self.bottom), (x, self.bottom + 4)], QUIET, 1);
-            let at = (x.min(self.right - half).max(half), self.bottom + 15);
-            canvas.text(label, at, HPos::Center, QUIET);
-        }
-        let title = |text: &str, log: bool| match (shortened(text, 56), log) {
-            (text, false) => text,
-            (text, true) if text.is_empty() => "log scale".into(),
-            (text, true) => text + " (log scale)",
-        };
-        let middle = (self.left.midpoint(self.right), self.bottom + 17 + LINE_HEIGHT);
-        canvas.text(&title(x_title, self.x.log), middle, HPos::Center, QUIET);
-        canvas.text(&title(y_title, self.y.log), (0, self.top - LINE_HEIGHT), HPos::Left, QUIET);
-    }
-
-    /// Text beside a place, on the side that has room.
-    fn label(&self, canvas: &Canvas, text: &str, (x, y): Pixel, colour: RGBColor) {
-        let (text, y) = (shortened(text, 36), y.max(LINE_HEIGHT / 2));
-        let fits = x + 6 + text_width(&text) <= self.right;
-        let (x, side) = if fits { (x + 6, HPos::Left) } else { (x - 6, HPos::Right) };
-        canvas.text(&text, (x, y), side, colour);
-    }
-
-    fn series(&self, canvas: &Canvas, series: &Series, colour: RGBColor, shift: i32) {
-        let place = |x, y| self.pixel(x, y).map(|(x, y)| (x + shift, y));
-        let path: Vec<Pixel> = series.dots.iter().filter_map(|dot| place(dot.x, dot.y)).collect();
-        let intervals = series.dots.iter().filter_map(|dot| {
-            let (low, high) = dot.interval?;
-            place(dot.x, low).zip(place(dot.x, high))
-        });
-        let dotted = match series.stroke {
-            Stroke::Dots => true,
-            Stroke::Line => path.len() <= MOST_DOTS,
-            Stroke::Curve | Stroke::Dashed => path.len() == 1,
-        };
-        if dotted {
-            for ((x, low), (_, high)) in intervals {
-                let bar =
-                    [(x - 3, low), (x + 3, low), (x, low), (x, high), (x - 3, high), (x + 3, high)];
-                canvas.line(bar, colour, 1);
-            }
-            let radius = if path.len() <= MOST_DOTS { 3 } else { 2 };
-            path.iter().for_each(|&at| canvas.add(&Circle::new(at, radius, colour.filled())));
-        } else {
-            let (mut band, upper): (Vec<Pixel>, Vec<Pixel>) = intervals.unzip();
-            band.extend(upper.into_iter().rev());
-            if !band.is_empty() {
-                canvas.add(&Polygon::new(band, colour.mix(0.16)));
-            }
-        }
-        match series.stroke {
-            Stroke::Line | Stroke::Curve => canvas.line(path, colour, 2),
-            Stroke::Dashed => canvas.dashes(path, colour, 2),
-            Stroke::Dots => {}
         }
     }
 }

@@ -18,10 +18,13 @@ mod axis;
 mod canvas;
 mod heat_map;
 mod line;
+mod plot;
+mod timeline;
 
 pub use axis::Axis;
 pub use heat_map::{HeatCell, HeatMap};
 pub use line::{Dot, LineChart, Series};
+pub(crate) use timeline::timeline;
 
 /// The widths, in pixels, of a chart that shares a row of a page and of one that fills it.
 const HALF_WIDTH: i32 = 490;

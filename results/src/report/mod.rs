@@ -1,8 +1,128 @@
-//! The HTML report.
+//! The HTML report: the verdict and the findings first, then the evidence.
 
-use crate::{Results, page::Page};
+mod charts;
+mod scenario;
+mod settings;
+mod slice;
+
+use scenario::Layout;
+pub(crate) use settings::leaves;
+
+use crate::{
+    Point, Results, Verdict,
+    analysis::{Sweep, checks, findings},
+    counted,
+    grid::Tone,
+    page::Page,
+    tables::{self, first},
+    text::shortened,
+};
+
+const MOST_OPEN_FAILURES: usize = 3;
+const MOST_FAILURES: usize = 200;
+const MOST_REMARKS: usize = 30;
+/// Past these, a report would be slow to open.
+const MOST_SCENARIOS_WITH_CHARTS: usize = 60;
+const MOST_POINTS_WITH_EVERY_METRIC: usize = 300;
+
+const METHOD: &str = "A finding compares pairs of points that differ in that setting alone, and gives the \
+    median of their ratios. A difference counts as real when it is at least 5% and either most pairs have \
+    confidence intervals that do not overlap, or so many pairs agree that chance would explain it less than \
+    once in 100 times. Figures that are the same on every run are compared exactly.";
 
 /// The whole report as one file that needs no network.
 pub fn html(results: &Results) -> String {
-    Page::new(results.headline(), &results.id).grid(crate::terminal::grid(results)).html()
+    let sweeps = Sweep::all(results);
+    let started = results.started.strftime("%-d %B %Y, %H:%M UTC");
+    let mut page = match &sweeps[..] {
+        [only] => Page::new(only.name, format!("{} · {started}", only.extent())),
+        _ => Page::new(
+            format!("A suite of {}", counted(sweeps.len(), "scenario")),
+            started.to_string(),
+        ),
+    };
+    let detail = results.early_end().into_iter().chain([checks(&results.points)]);
+    page.verdict(results.tone(), results.headline(), detail.collect::<Vec<_>>().join(" "));
+    failures(&mut page, results);
+
+    let mut layout = Layout {
+        heading: |page, title| page.section(title),
+        with_charts: true,
+        with_every_metric: results.points.len() <= MOST_POINTS_WITH_EVERY_METRIC,
+    };
+    if let [only] = &sweeps[..] {
+        opening(&mut page, only, |page| page.section("Findings"));
+        remarks(&mut page, results);
+        scenario::add(&mut page, only, layout);
+    } else {
+        page.section("Scenarios").grid(tables::overview(&sweeps));
+        remarks(&mut page, results);
+        layout.heading = |page, title| page.heading(title);
+        for (index, sweep) in sweeps.iter().enumerate() {
+            opening(page.section(sweep.name), sweep, |page| page);
+            scenario::add(
+                &mut page,
+                sweep,
+                Layout { with_charts: index < MOST_SCENARIOS_WITH_CHARTS, ..layout },
+            );
+        }
+    }
+    page.note(tables::key(&results.points));
+
+    page.section("Machine and settings").facts(settings::machine(results));
+    sweeps.iter().for_each(|sweep| scenario::add_settings(&mut page, sweep));
+    if sweeps.iter().any(|sweep| !sweep.dimensions.is_empty()) {
+        page.fold("How findings are judged", |page| {
+            page.note(METHOD);
+        });
+    }
+    page.html()
+}
+
+/// What the scenario is for, and what it found.
+fn opening(page: &mut Page, sweep: &Sweep, heading: fn(&mut Page) -> &mut Page) {
+    let description = sweep.record.map_or("", |record| record.description.trim());
+    let findings = findings(sweep);
+    if description.is_empty() && findings.is_empty() {
+        return;
+    }
+    heading(page);
+    if !description.is_empty() {
+        page.paragraph(description);
+    }
+    page.facts(findings);
+}
+
+fn failures(page: &mut Page, results: &Results) {
+    let (mut open, more) = first(results.with_verdict(Verdict::Fail), MOST_FAILURES, "failure");
+    if open.is_empty() {
+        return;
+    }
+    let folded = open.split_off(open.len().min(MOST_OPEN_FAILURES));
+    page.section("Failures");
+    open.into_iter().for_each(|point| failure(page, point));
+    if !folded.is_empty() {
+        page.fold(counted(folded.len(), "more failure"), |page| {
+            folded.into_iter().for_each(|point| failure(page, point));
+            more.into_iter().for_each(|more| {
+                page.note(more);
+            });
+        });
+    }
+}
+
+fn failure(page: &mut Page, point: &Point) {
+    page.card(Tone::Bad, point.name(), |page| {
+        page.list(point.problems.iter().map(|problem| shortened(problem, 4000)));
+        if !point.rerun.is_empty() {
+            page.code(&point.rerun);
+        }
+    });
+}
+
+fn remarks(page: &mut Page, results: &Results) {
+    let (remarks, more) = first(tables::remarks(results), MOST_REMARKS, "note");
+    if !remarks.is_empty() {
+        page.section("Notes").list(remarks.into_iter().chain(more));
+    }
 }

@@ -1,0 +1,111 @@
+//! The effect of one setting against another, other things equal, and whether it is noise.
+//!
+//! The evidence is pairs of points that differ in that setting alone. The samples of a point share
+//! its processes, so their interval understates the noise between points. Hence a floor under every
+//! difference, and a sign test that takes whole pairs as its unit.
+
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+use super::{Sweep, metrics::telling};
+use crate::{Metric, statistics::median};
+
+/// Two timings closer than this factor are never told apart.
+const NOISE_FLOOR: f64 = 1.05;
+/// Two-sided, and strict because a report makes dozens of comparisons.
+const SIGN_TEST_LEVEL: f64 = 0.01;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// It holds across the other settings.
+    Clear,
+    /// It is real under some of the other settings, and absent or reversed under others.
+    Depends,
+    Noise,
+    /// There are too few samples for intervals, and too few pairs for the sign test.
+    Thin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Effect {
+    /// The median, over the pairs, of the second level's figure divided by the first's.
+    pub ratio: f64,
+    pub least: f64,
+    pub most: f64,
+    pub evidence: Evidence,
+}
+
+impl Effect {
+    /// `None` if no pair has the metric above zero on both sides.
+    pub fn of(
+        sweep: &Sweep,
+        dimension: usize,
+        (from, to): (usize, usize),
+        metric: &str,
+    ) -> Option<Self> {
+        let positive = |point| telling(point, metric).filter(|it| it.median > 0.0);
+        let pairs = sweep.pairs(dimension, from, to).into_iter();
+        let comparable = pairs.filter(|(from, to)| from.simulated == to.simulated);
+        Self::between(
+            &comparable
+                .filter_map(|(from, to)| positive(from).zip(positive(to)))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    fn between(pairs: &[(&Metric, &Metric)]) -> Option<Self> {
+        let ratios: Vec<f64> = pairs.iter().map(|(from, to)| to.median / from.median).collect();
+        let ratio = median(&ratios.iter().map(|ratio| ratio.ln()).collect::<Vec<_>>())?.exp();
+        let rises = pairs.iter().filter(|(from, to)| clearly_below(from, to)).count();
+        let falls = pairs.iter().filter(|(from, to)| clearly_below(to, from)).count();
+        let (with, against) = if ratio >= 1.0 { (rises, falls) } else { (falls, rises) };
+        let agreeing =
+            ratios.iter().filter(|&&it| it != 1.0 && (it > 1.0) == (ratio > 1.0)).count();
+        let consistent =
+            ratio.max(ratio.recip()) >= NOISE_FLOOR && sign_test(agreeing, pairs.len());
+        let has_spread = |metric: &Metric| metric.exact || metric.interval.is_some();
+
+        let evidence = if against * 10 < pairs.len() && (consistent || with * 2 > pairs.len()) {
+            Evidence::Clear
+        } else if (with + against) * 4 >= pairs.len() {
+            Evidence::Depends
+        } else if pairs.iter().all(|(from, to)| has_spread(from) && has_spread(to)) {
+            Evidence::Noise
+        } else {
+            Evidence::Thin
+        };
+        let least = ratios.iter().copied().fold(ratio, f64::min);
+        let most = ratios.iter().copied().fold(ratio, f64::max);
+        Some(Self { ratio, least, most, evidence })
+    }
+
+    /// The same comparison the other way round.
+    pub fn reversed(self) -> Self {
+        Self {
+            ratio: self.ratio.recip(),
+            least: self.most.recip(),
+            most: self.least.recip(),
+            ..self
+        }
+    }
+
+    /// How far apart the two are, as a factor of at least 1.
+    pub fn size(&self) -> f64 {
+        self.ratio.max(self.ratio.recip())
+    }
+}
+
+fn clearly_below(low: &Metric, high: &Metric) -> bool {
+    match (low.interval, high.interval) {
+        _ if low.exact && high.exact => low.median < high.median,
+        (Some((_, top)), Some((bottom, _))) => {
+            top < bottom && low.median * NOISE_FLOOR <= high.median
+        }
+        _ => false,
+    }
+}
+
+/// Whether so many of the pairs would hardly agree by chance.
+fn sign_test(agreeing: usize, pairs: usize) -> bool {
+    let dissent = Binomial::new(0.5, pairs as u64).map(|it| it.cdf((pairs - agreeing) as u64));
+    dissent.is_ok_and(|chance| 2.0 * chance <= SIGN_TEST_LEVEL)
+}

@@ -1,0 +1,94 @@
+//! A cut through a sweep: one or two dimensions vary, and the others stay where an anchor has them.
+
+use std::cmp::Reverse;
+
+use crate::{
+    Point,
+    analysis::{Row, Sweep},
+};
+
+pub struct Slice<'a> {
+    sweep: &'a Sweep<'a>,
+    anchor: &'a Row<'a>,
+    varying: Vec<usize>,
+}
+
+impl<'a> Slice<'a> {
+    /// Anchors at a suitable point with the most data and the first of every other setting.
+    pub fn new(
+        sweep: &'a Sweep<'a>,
+        varying: &[usize],
+        suits: impl Fn(&Point) -> bool,
+    ) -> Option<Self> {
+        let preference = |row: &&Row| {
+            let levels = sweep.dimensions.iter().zip(&row.place).map(|(dimension, level)| {
+                let amount = matches!(dimension.short_key(), "size" | "records" | "entries");
+                level.map(|level| if amount { level } else { usize::MAX - level })
+            });
+            (
+                Reverse(row.place.iter().filter(|level| level.is_none()).count()),
+                levels.collect::<Vec<_>>(),
+            )
+        };
+        let applies = |row: &&Row| varying.iter().all(|&dimension| row.place[dimension].is_some());
+        let anchor = sweep
+            .rows
+            .iter()
+            .filter(applies)
+            .filter(|row| suits(row.point))
+            .max_by_key(preference)?;
+        Some(Self { sweep, anchor, varying: varying.to_vec() })
+    }
+
+    pub fn anchor(&self) -> &'a Point {
+        self.anchor.point
+    }
+
+    /// The point at these (dimension, level) pairs.
+    pub fn at(&self, levels: &[(usize, usize)]) -> Option<&'a Point> {
+        // Only the backend must match: an axis may not apply there, and the point then holds for all its values.
+        let backend =
+            levels.iter().filter(|(dimension, _)| Some(*dimension) == self.sweep.backends());
+        let mut place = self.anchor.place.clone();
+        levels.iter().for_each(|&(dimension, level)| place[dimension] = Some(level));
+        let from = Row { point: self.anchor.point, place };
+        self.sweep.moved(&from, &backend.copied().collect::<Vec<_>>()).map(|row| row.point)
+    }
+
+    /// At most `most` levels of a dimension, evenly spread, with their labels.
+    pub fn levels(&self, dimension: usize, most: usize) -> Vec<(usize, &'a str)> {
+        let levels = &self.sweep.dimensions[dimension].levels;
+        let count = levels.len().min(most);
+        let spread = (0..count).map(|index| index * (levels.len() - 1) / (count - 1).max(1));
+        spread.map(|level| (level, levels[level].label)).collect()
+    }
+
+    /// A name and a move for each series along a dimension, or one series without either.
+    pub fn series(&self, dimension: Option<usize>) -> Vec<(String, Option<(usize, usize)>)> {
+        let Some(dimension) = dimension else { return vec![(String::new(), None)] };
+        let axis = &self.sweep.dimensions[dimension];
+        let named = self.levels(dimension, MOST_SERIES).into_iter().map(|(level, label)| {
+            let simulated = self.sweep.rows_at(dimension, level).all(|row| row.point.simulated);
+            let name = match axis.levels[level].number {
+                _ if axis.is_backend() && simulated => format!("{label} (simulated)"),
+                Some(_) => format!("{} {label}", self.sweep.title(dimension)),
+                None => label.into(),
+            };
+            (name, Some((dimension, level)))
+        });
+        named.collect()
+    }
+
+    /// What is held fixed, and what else a reader of the chart must know.
+    pub fn caption(&self) -> String {
+        let fixed = self.sweep.describe(self.anchor, &self.varying);
+        let by_backend = self.sweep.backends().is_some_and(|it| self.varying.contains(&it));
+        let simulated =
+            (self.anchor.point.simulated && !by_backend).then(|| "Simulated.".to_owned());
+        let fixed = (!fixed.is_empty()).then(|| format!("At {fixed}."));
+        simulated.into_iter().chain(fixed).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// As many as there are colours that can be told apart.
+pub const MOST_SERIES: usize = 8;

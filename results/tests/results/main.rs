@@ -1,0 +1,8 @@
+//! Tests of the results crate through its public interface, on made-up results.
+
+mod charts;
+mod exports;
+mod files;
+mod findings;
+mod report;
+mod sample;
