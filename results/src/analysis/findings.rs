@@ -2,10 +2,13 @@
 
 use super::{
     Sweep,
-    metrics::{self, ACHIEVED, ASKED, ENCODED, MEMORY, bears_on, fell_behind, measured, telling},
+    metrics::{
+        self, ACHIEVED, ASKED, ENCODED, MEMORY, RETRIES, WASTED, bears_on, fell_behind, measured,
+        telling,
+    },
     ranking::statement,
 };
-use crate::{Point, Unit, counted, statistics::median};
+use crate::{Metric, Point, Unit, counted, statistics::median};
 
 /// An effect that nobody swept for is mentioned if it is clear and at least this factor.
 const WORTH_A_MENTION: f64 = 1.25;
@@ -65,10 +68,12 @@ fn overall(sweep: &Sweep) -> Vec<String> {
         all.sort_by(|a, b| a.median.total_cmp(&b.median));
         let [low, high] = [all.first()?, all.last()?].map(|it| it.unit.show(it.median));
         let name = metrics::opening_a_sentence(name);
-        Some(if low == high {
-            format!("{name} is {low}.")
-        } else {
-            format!("{name} runs from {low} to {high}.")
+        Some(match all[..] {
+            [Metric { unit, cold: Some(cold), .. }] => {
+                format!("{name} is {low}, and {} cold.", unit.show(*cold))
+            }
+            _ if low == high => format!("{name} is {low}."),
+            _ => format!("{name} runs from {low} to {high}."),
         })
     });
     let mut sentences = Vec::from_iter(ranges.reduce(|all, range| format!("{all} {range}")));
@@ -118,5 +123,26 @@ fn about_axis(sweep: &Sweep, index: usize) -> Vec<String> {
     let mention_all = expected.is_empty();
     let unexpected =
         statements(others).filter(|it| mention_all || it.clear_size >= WORTH_A_MENTION);
-    expected.into_iter().chain(unexpected).map(|statement| statement.text).collect()
+    let texts = expected.into_iter().chain(unexpected).map(|statement| statement.text);
+    texts.chain(retries(sweep, index)).collect()
+}
+
+/// What the highest chance of a fault costs in work that is done again.
+fn retries(sweep: &Sweep, index: usize) -> Option<String> {
+    let dimension = &sweep.dimensions[index];
+    let last =
+        dimension.levels.len().checked_sub(1).filter(|_| dimension.key.starts_with("faults."))?;
+    let typical = |name| {
+        let medians =
+            sweep.rows_at(index, last).filter_map(|row| Some(measured(row.point, name)?.median));
+        median(&medians.collect::<Vec<_>>()).filter(|&typical| typical > 0.0)
+    };
+    let retried = counted(typical(RETRIES)?.ceil() as usize, "extra attempt");
+    let wasted =
+        typical(WASTED).map(|it| format!(" and wastes {} of work", Unit::Seconds.show(it)));
+    Some(format!(
+        "At {}, a typical point makes {retried}{}.",
+        dimension.levels[last].label,
+        wasted.unwrap_or_default()
+    ))
 }

@@ -10,6 +10,7 @@ pub const JOB_TIME: &str = "job.time";
 pub const ASKED: &str = "job.asked_rate";
 pub const ACHIEVED: &str = "job.achieved_rate";
 pub const RETRIES: &str = "job.retries";
+pub const WASTED: &str = "job.wasted_time";
 pub const LATENCY: &str = "accumulator.latency_p99";
 pub const MEMORY: &str = "executor.peak_memory";
 const SUSTAINED: &str = "job.sustained";
@@ -32,7 +33,7 @@ const KNOWN: &[(&str, &str)] = &[
     (SUSTAINED, "sustained"),
     ("job.attempts", "attempts"),
     (RETRIES, "retries"),
-    ("job.wasted_time", "wasted time"),
+    (WASTED, "wasted time"),
     ("task.latency_p50", "median task latency"),
     ("task.latency_p99", "p99 task latency"),
     ("accumulator.adds_per_second", "add throughput"),

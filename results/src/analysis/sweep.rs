@@ -144,13 +144,10 @@ impl<'a> Sweep<'a> {
         self.dimensions[dimension].levels[level].rows.iter().map(|&row| &self.rows[row])
     }
 
-    /// The point that differs from `row` only by these (dimension, level) moves. An axis that does
-    /// not apply to it, as a serializer may not on Spark, is no difference.
-    pub fn moved(&self, row: &Row, moves: &[(usize, usize)]) -> Option<&Row<'a>> {
-        let mut place = row.place.clone();
-        moves.iter().for_each(|&(dimension, level)| place[dimension] = Some(level));
-        let mut shapes =
-            self.shapes.iter().filter(|shape| moves.iter().all(|(moved, _)| shape[*moved]));
+    /// The point at a place, or the one that stands for it because an axis does not apply there,
+    /// as a serializer may not on Spark. The `required` dimension must apply.
+    pub fn covering(&self, place: &Place, required: Option<usize>) -> Option<&Row<'a>> {
+        let mut shapes = self.shapes.iter().filter(|shape| required.is_none_or(|it| shape[it]));
         shapes.find_map(|shape| {
             let applying =
                 place.iter().zip(shape).map(|(level, applies)| level.filter(|_| *applies));
@@ -158,11 +155,18 @@ impl<'a> Sweep<'a> {
         })
     }
 
+    /// The point that differs from `row` only in having this level of a dimension.
+    pub fn moved(&self, row: &Row, dimension: usize, level: usize) -> Option<&Row<'a>> {
+        let mut place = row.place.clone();
+        place[dimension] = Some(level);
+        self.covering(&place, Some(dimension))
+    }
+
     /// The points at two levels of a dimension, paired so that other things are equal.
     pub fn pairs(&self, dimension: usize, from: usize, to: usize) -> Vec<(&'a Point, &'a Point)> {
         let across = |from, to| {
             let rows = self.rows_at(dimension, from);
-            rows.filter_map(move |row| Some((row, self.moved(row, &[(dimension, to)])?)))
+            rows.filter_map(move |row| Some((row, self.moved(row, dimension, to)?)))
         };
         let applying = |row: &Row| row.place.iter().flatten().count();
         let only_backwards = across(to, from).filter(|(to, from)| applying(from) < applying(to));

@@ -4,7 +4,7 @@ use super::canvas::text_width;
 use crate::{Unit, text::shortened};
 
 /// Values that span more than this factor read better on a log axis.
-const LOG_SPAN: f64 = 25.0;
+pub const LOG_SPAN: f64 = 25.0;
 /// No measurement lies beyond these, and arithmetic on ranges within them stays finite.
 const LARGEST: f64 = 1e100;
 const SMALLEST: f64 = 1e-100;

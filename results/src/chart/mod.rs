@@ -22,6 +22,7 @@ mod plot;
 mod timeline;
 
 pub use axis::Axis;
+pub(crate) use axis::LOG_SPAN;
 pub use heat_map::{HeatCell, HeatMap};
 pub use line::{Dot, LineChart, Series};
 pub(crate) use timeline::timeline;

@@ -9,7 +9,7 @@ use crate::{
         Sweep, distinct,
         metrics::{self, ACHIEVED, ASKED, READY, bears_on, measured, telling},
     },
-    chart::{Axis, Dot, Figure, HeatCell, HeatMap, LineChart, Series},
+    chart::{Axis, Dot, Figure, HeatCell, HeatMap, LOG_SPAN, LineChart, Series},
 };
 
 const MOST_PLACES: usize = 200;
@@ -90,56 +90,62 @@ fn along(sweep: &Sweep, metric: &str, x: usize, series: Option<usize>) -> Option
     });
     let numbers: Option<Vec<f64>> =
         levels.iter().map(|(level, _)| dimension.levels[*level].number).collect();
-    let labels = levels.iter().map(|(_, label)| label.to_string());
-    let axis = match &numbers {
-        Some(numbers) => {
-            Axis::fitted(dimension.key, Unit::Count).labels(numbers.iter().copied().zip(labels))
-        }
-        None => Axis::categories(dimension.key, labels),
-    };
-    let unit = telling(slice.anchor(), metric)?.unit;
-    let mut chart = LineChart::new(
-        title(metric, &format!("by {}", sweep.title(x))),
-        axis,
-        Axis::fitted(metric, unit),
-    );
-    let mut failed = false;
+
+    let (mut lines, mut failed) = (Vec::new(), Vec::new());
     for (name, step) in slice.series(series) {
-        let mut dots = Vec::new();
-        for (index, (level, _)) in levels.iter().enumerate() {
-            let point = slice.at(&[(x, *level)].into_iter().chain(step).collect::<Vec<_>>());
-            let Some((point, figure)) = point.and_then(|it| Some((it, telling(it, metric)?)))
-            else {
-                continue;
-            };
+        let dots = levels.iter().enumerate().filter_map(|(index, (level, _))| {
+            let point = slice.at([(x, *level)].into_iter().chain(step))?;
             let at = numbers.as_ref().map_or(index as f64, |numbers| numbers[index]);
-            dots.push(dot(at, figure));
-            failed |= point.verdict == Verdict::Fail;
-            if point.verdict == Verdict::Fail && numbers.is_some() {
-                chart = chart.marker(at, figure.median, "");
-            }
-        }
-        if !dots.is_empty() {
-            chart = chart.series(if numbers.is_some() {
-                Series::line(name, dots)
-            } else {
-                Series::bars(name, dots)
-            });
-        }
+            let dot = dot(at, telling(point, metric)?);
+            failed.extend((point.verdict == Verdict::Fail).then_some(dot));
+            Some(dot)
+        });
+        lines.push((name, dots.collect::<Vec<Dot>>()));
     }
-    let warning = match (failed, numbers) {
-        (false, _) => "",
-        (true, Some(_)) => " Ringed points failed.",
-        (true, None) => " Some of these points failed.",
+    lines.retain(|(_, dots)| !dots.is_empty());
+
+    let title = title(metric, &format!("by {}", sweep.title(x)));
+    let (unit, labels) =
+        (telling(slice.anchor(), metric)?.unit, levels.iter().map(|it| it.1.to_owned()));
+    let Some(numbers) = numbers else {
+        let chart = LineChart::new(
+            title,
+            Axis::categories(dimension.key, labels),
+            Axis::fitted(metric, unit),
+        );
+        let chart = lines
+            .into_iter()
+            .fold(chart, |chart, (name, dots)| chart.series(Series::bars(name, dots)));
+        let warning = if failed.is_empty() { "" } else { " Some of these points failed." };
+        return Some(chart.figure().caption(slice.caption() + warning));
     };
+    // Both axes are log or neither is, where they can be, so that growth in proportion looks straight.
+    let (across, up) =
+        (span(numbers.iter().copied()), span(lines.iter().flat_map(|it| &it.1).map(|it| it.y)));
+    let log = across.max(up) > LOG_SPAN;
+    let axis = |name: &str, unit, span: f64| {
+        if log && span >= 2.0 { Axis::log(name, unit) } else { Axis::linear(name, unit) }
+    };
+    let x_axis = axis(dimension.key, Unit::Count, across).labels(numbers.into_iter().zip(labels));
+    let chart = LineChart::new(title, x_axis, axis(metric, unit, up));
+    let chart =
+        lines.into_iter().fold(chart, |chart, (name, dots)| chart.series(Series::line(name, dots)));
+    let chart = failed.iter().fold(chart, |chart, dot| chart.marker(dot.x, dot.y, ""));
+    let warning = if failed.is_empty() { "" } else { " Ringed points failed." };
     Some(chart.figure().caption(slice.caption() + warning))
+}
+
+/// The largest value over the smallest, or 1 if a log axis could not show them all.
+fn span(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let (low, high) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
+    if low > 0.0 { high / low } else { 1.0 }
 }
 
 fn heat_map(sweep: &Sweep, metric: &str, x: usize, y: usize) -> Option<Figure> {
     let slice = Slice::new(sweep, &[x, y], |point| telling(point, metric).is_some())?;
     let [columns, rows] = [x, y].map(|dimension| slice.levels(dimension, MOST_CELLS_A_SIDE));
     let cell = |column: usize, row: usize| {
-        let point = slice.at(&[(x, column), (y, row)])?;
+        let point = slice.at([(x, column), (y, row)])?;
         let figure = telling(point, metric)?;
         Some(HeatCell {
             value: figure.median,
@@ -169,9 +175,8 @@ fn samples(sweep: &Sweep, metric: &str) -> Option<Figure> {
     let slice =
         Slice::new(sweep, sweep.backends().as_slice(), |point| telling(point, metric).is_some())?;
     let found = slice.series(sweep.backends()).into_iter();
-    let found: Vec<_> = found
-        .filter_map(|(name, step)| Some((name, telling(slice.at(step.as_slice())?, metric)?)))
-        .collect();
+    let found: Vec<_> =
+        found.filter_map(|(name, step)| Some((name, telling(slice.at(step)?, metric)?))).collect();
     let count = found.iter().map(|(_, it)| it.samples.len()).max().filter(|&count| count > 1)?;
     let x = Axis::categories("sample", (1..=count).map(|number| number.to_string()));
     let mut chart =
@@ -198,7 +203,7 @@ fn broadcast_parts(sweep: &Sweep) -> Option<Figure> {
     let mut chart =
         LineChart::new("The parts of a broadcast", x, Axis::linear("time", Unit::Seconds));
     for (name, step) in slice.series(series) {
-        let Some(point) = slice.at(step.as_slice()) else { continue };
+        let Some(point) = slice.at(step) else { continue };
         let dots = BROADCAST_PARTS
             .iter()
             .zip(0..)
@@ -220,7 +225,7 @@ fn achieved_rate(sweep: &Sweep) -> Option<Figure> {
     let mut rates = Vec::new();
     for (name, step) in slice.series(series) {
         let dots = slice.levels(x, MOST_PLACES).into_iter().filter_map(|(level, _)| {
-            let point = slice.at(&[(x, level)].into_iter().chain(step).collect::<Vec<_>>())?;
+            let point = slice.at([(x, level)].into_iter().chain(step))?;
             Some(dot(measured(point, ASKED)?.median, measured(point, ACHIEVED)?))
         });
         let dots: Vec<Dot> = dots.collect();
@@ -257,7 +262,7 @@ fn percentiles(sweep: &Sweep, name: &str) -> Option<Figure> {
         Axis::fitted("latency", Unit::Seconds),
     );
     for (label, step) in slice.series(series) {
-        let Some(curve) = slice.at(step.as_slice()).and_then(curve) else { continue };
+        let Some(curve) = slice.at(step).and_then(curve) else { continue };
         let dots = curve
             .into_iter()
             .map(|(share, seconds)| Dot::at((-(1.0 - share).log10()).min(MOST_NINES), seconds));

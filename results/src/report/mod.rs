@@ -67,7 +67,12 @@ pub fn html(results: &Results) -> String {
             );
         }
     }
-    page.note(tables::key(&results.points));
+    if sweeps.len() > MOST_SCENARIOS_WITH_CHARTS {
+        page.note(format!("Only the first {MOST_SCENARIOS_WITH_CHARTS} scenarios have charts."));
+    }
+    if results.points.len() > 1 || results.points.iter().any(|point| point.simulated) {
+        page.note(tables::key(&results.points));
+    }
 
     page.section("Machine and settings").facts(settings::machine(results));
     sweeps.iter().for_each(|sweep| scenario::add_settings(&mut page, sweep));

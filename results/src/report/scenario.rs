@@ -106,9 +106,10 @@ fn accumulator_values(page: &mut Page, sweep: &Sweep) {
 fn faults(page: &mut Page, sweep: &Sweep, with_charts: bool) {
     let kinds =
         grouped(sweep.points().flat_map(|point| &point.faults).map(|fault| (&fault.kind, ())));
-    let kinds =
-        kinds.iter().map(|(kind, fired)| format!("{kind} {}", counted(fired.len(), "time")));
-    page.paragraph(format!("In one sample of each point, these fired: {}.", listed(kinds)));
+    let kinds = kinds
+        .iter()
+        .map(|(kind, fired)| format!("{kind} ({})", Unit::Count.show(fired.len() as f64)));
+    page.paragraph(format!("Faults that fired, in one sample of each point: {}.", listed(kinds)));
 
     let mut rows: Vec<_> =
         sweep.rows.iter().filter(|row| with_charts && !row.point.faults.is_empty()).collect();

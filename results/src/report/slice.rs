@@ -44,15 +44,12 @@ impl<'a> Slice<'a> {
         self.anchor.point
     }
 
-    /// The point at these (dimension, level) pairs.
-    pub fn at(&self, levels: &[(usize, usize)]) -> Option<&'a Point> {
-        // Only the backend must match: an axis may not apply there, and the point then holds for all its values.
-        let backend =
-            levels.iter().filter(|(dimension, _)| Some(*dimension) == self.sweep.backends());
+    /// The point at these (dimension, level) pairs. One to which an axis does not apply holds for
+    /// every level of that axis.
+    pub fn at(&self, levels: impl IntoIterator<Item = (usize, usize)>) -> Option<&'a Point> {
         let mut place = self.anchor.place.clone();
-        levels.iter().for_each(|&(dimension, level)| place[dimension] = Some(level));
-        let from = Row { point: self.anchor.point, place };
-        self.sweep.moved(&from, &backend.copied().collect::<Vec<_>>()).map(|row| row.point)
+        levels.into_iter().for_each(|(dimension, level)| place[dimension] = Some(level));
+        self.sweep.covering(&place, None).map(|row| row.point)
     }
 
     /// At most `most` levels of a dimension, evenly spread, with their labels.

@@ -25,7 +25,7 @@ pub fn side_by_side(sweep: &Sweep, width: usize) -> Vec<Grid> {
     for row in rows {
         if !shown.contains(&row.place) {
             let line: Vec<_> =
-                (0..backends.len()).map(|level| sweep.moved(row, &[(dimension, level)])).collect();
+                (0..backends.len()).map(|level| sweep.moved(row, dimension, level)).collect();
             shown.extend(line.iter().flatten().map(|row| &row.place));
             settings.row(axis_cells(sweep, row, dimension));
             lines.push(line.into_iter().map(|row| row.map(|row| row.point)).collect());
