@@ -16,6 +16,7 @@ pub(crate) type DecodeFn = fn(&mut Decoder) -> Result<Shared, Error>;
 pub struct Registry {
     operators: BTreeMap<&'static str, Operator>,
     values: BTreeMap<&'static str, DecodeFn>,
+    pub(crate) resident: Option<Shared>,
 }
 
 /// Driver and executors are one program, so a type has the same name in both.
@@ -25,7 +26,7 @@ pub(crate) fn name_of<T>() -> &'static str {
 
 impl Default for Registry {
     fn default() -> Self {
-        Self { operators: BTreeMap::new(), values: BTreeMap::new() }
+        Self { operators: BTreeMap::new(), values: BTreeMap::new(), resident: None }
             .value::<Blob>()
             .value::<Blank>()
     }
@@ -64,6 +65,11 @@ impl Registry {
     pub fn value<T: Decode>(mut self) -> Self {
         self.values.insert(name_of::<T>(), |decoder| Ok(Arc::new(T::decode(decoder)?)));
         self
+    }
+
+    /// Keeps something on the executor for every task to use, such as its local copy of the input.
+    pub fn resident(self, resident: Arc<impl Send + Sync + 'static>) -> Self {
+        Self { resident: Some(resident), ..self }
     }
 
     fn with<F>(mut self, operator: Operator) -> Self {

@@ -1,5 +1,23 @@
 //! Benchmarks and chaos-tests Spark-style broadcast variables and accumulators.
+//!
+//! This library is the whole command line. A program of your own gets all of it, with its own
+//! accumulator kinds and steps:
+//!
+//! ```no_run
+//! use castally::{Allocator, Castally};
+//!
+//! #[global_allocator]
+//! static ALLOCATOR: Allocator = Allocator;
+//!
+//! fn main() -> std::process::ExitCode {
+//!     let mut castally = Castally::default();
+//!     // Scenarios can now have the step "call:sample".
+//!     castally.steps.register("sample", |_input, record| (record.row % 100 == 0).then_some(record));
+//!     castally.main()
+//! }
+//! ```
 
+mod allocator;
 pub mod backend;
 pub mod chaos;
 pub mod check;
@@ -14,35 +32,43 @@ pub mod observation;
 pub mod oracle;
 pub mod paired;
 pub mod plan;
+pub mod program;
+pub mod steps;
 pub mod tally;
 
 use std::process::ExitCode;
 
-use backend::{Backend, BackendError, BackendName};
+pub use allocator::Allocator;
+use backend::{Backend, BackendError, BackendName, local::Local, sim::Sim};
 use kinds::Kinds;
+use steps::Steps;
 
-/// The whole command line, with the kinds that it knows.
+/// The whole command line, with the kinds and steps that it knows.
 #[derive(Clone)]
 pub struct Castally {
     pub kinds: Kinds,
+    pub steps: Steps,
 }
 
 impl Default for Castally {
     fn default() -> Self {
-        Self { kinds: Kinds::built_in() }
+        Self { kinds: Kinds::built_in(), steps: Steps::default() }
     }
 }
 
 impl Castally {
-    /// Runs the command that the process's arguments name.
+    /// Runs the command that the process's arguments name, or serves as the driver or an
+    /// executor of the `local` backend if the process was started as one.
     pub fn main(&self) -> ExitCode {
+        backend::local::serve_if_child(self);
         cli::main(self)
     }
 
     pub fn backend(&self, name: BackendName) -> Result<Box<dyn Backend>, BackendError> {
         match name {
+            BackendName::Local => Ok(Box::new(Local::new()?)),
+            BackendName::Sim => Ok(Box::new(Sim::new(self))),
             BackendName::Spark => backend::spark::backend(),
-            _ => Err(BackendError::Unavailable(format!("this release has no {name:?} backend"))),
         }
     }
 }

@@ -1,3 +1,8 @@
+use castally::{Allocator, Castally};
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
 fn main() -> std::process::ExitCode {
-    castally::Castally::default().main()
+    Castally::default().main()
 }

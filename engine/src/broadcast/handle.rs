@@ -33,6 +33,7 @@ impl<T> Clone for Broadcast<T> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spread {
     pub block_size: u64,
+    pub blocks: u32,
     /// After compression.
     pub encoded_bytes: u64,
     /// From the call until the last block was cut.

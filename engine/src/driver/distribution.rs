@@ -63,7 +63,7 @@ impl Distribution {
     }
 
     pub fn spread(&self) -> Spread {
-        self.spread
+        Spread { blocks: self.blocks(), ..self.spread }
     }
 
     /// Announces the broadcast to `executors` before its first block, if its strategy pushes.

@@ -112,6 +112,10 @@ mod tests {
         prop_oneof![block, need].prop_map(Frame::Message)
     }
 
+    fn read(wire: &mut &[u8]) -> io::Result<Frame> {
+        Frame::read(wire, &mut || {})
+    }
+
     fn written(frames: &[Frame]) -> Vec<u8> {
         let mut wire = Vec::new();
         let counted: usize =
@@ -128,7 +132,7 @@ mod tests {
             let wire = written(&frames);
             let mut unread = &wire[..];
             for frame in frames {
-                prop_assert_eq!(Frame::read(&mut unread, &mut || {}).unwrap(), frame);
+                prop_assert_eq!(read(&mut unread).unwrap(), frame);
             }
             prop_assert!(unread.is_empty());
         }
@@ -136,14 +140,14 @@ mod tests {
         #[test]
         fn a_frame_that_is_cut_short_is_an_error(frame in frames(), cut in any::<prop::sample::Index>()) {
             let wire = written(&[frame]);
-            prop_assert!(Frame::read(&mut &wire[..cut.index(wire.len())], &mut || {}).is_err());
+            prop_assert!(read(&mut &wire[..cut.index(wire.len())]).is_err());
         }
 
         #[test]
         fn a_wrong_byte_never_yields_the_same_frame(frame in frames(), at in any::<prop::sample::Index>(), flip in 1..=255u8) {
             let mut wire = written(std::slice::from_ref(&frame));
             *at.get_mut(&mut wire) ^= flip;
-            prop_assert_ne!(Frame::read(&mut &wire[..], &mut || {}).ok(), Some(frame));
+            prop_assert_ne!(read(&mut &wire[..]).ok(), Some(frame));
         }
     }
 

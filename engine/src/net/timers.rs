@@ -7,9 +7,12 @@ use std::{
 
 use crate::sync::{Condvar, Mutex, lock, wait_at_most};
 
+/// By time, then by order of setting.
+type Due<T> = BTreeMap<(Instant, u64), T>;
+
 pub(super) struct Timers<T> {
-    /// By time, then by order of setting. `None` once closed.
-    due: Mutex<Option<(BTreeMap<(Instant, u64), T>, u64)>>,
+    /// With how many were ever set. `None` once closed.
+    due: Mutex<Option<(Due<T>, u64)>>,
     changed: Condvar,
 }
 

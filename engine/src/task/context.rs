@@ -38,6 +38,8 @@ impl<E: std::error::Error> From<E> for TaskError {
     }
 }
 
+type LocalDelta = (AccumulatorId, StepId, Box<dyn State>);
+
 /// What the steps of one attempt share.
 pub(super) struct Attempt<'a> {
     pub registry: &'a Registry,
@@ -51,7 +53,7 @@ pub(super) struct Attempt<'a> {
     pub read: Cell<u64>,
     /// A broadcast that a read missed, kept here in case the function swallows the error.
     pub missed: Cell<Option<BroadcastId>>,
-    pub deltas: RefCell<Vec<(AccumulatorId, StepId, Box<dyn State>)>>,
+    pub deltas: RefCell<Vec<LocalDelta>>,
 }
 
 /// One step's view of a running task.
@@ -72,6 +74,12 @@ impl<'a> Task<'a> {
     /// The number of the executor that runs the task.
     pub fn executor(&self) -> u32 {
         self.attempt.executor
+    }
+
+    /// What [`Registry::resident`] keeps on this executor.
+    pub fn resident<T: 'static>(&self) -> Result<&'a T, TaskError> {
+        let resident = self.attempt.registry.resident.as_ref().and_then(|any| any.downcast_ref());
+        resident.ok_or_else(|| TaskError::new("the registry has no resident of that type"))
     }
 
     /// Whether the result is no longer wanted. Only a long loop inside one call needs to ask.

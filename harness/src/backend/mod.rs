@@ -1,5 +1,7 @@
 //! Backends run a point and say what happened. They never judge it.
 
+pub mod local;
+pub mod sim;
 pub mod spark;
 
 use std::{collections::BTreeMap, time::Duration};

@@ -1,0 +1,140 @@
+//! What every process of a point has at hand: the scenario, its input and its tables.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, BufReader},
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use castally_scenario::{
+    Accumulator, Condition, Scenario,
+    data::{Contents, Table, Texts},
+};
+
+use super::Values;
+use crate::{
+    Castally,
+    tally::{Feed, Tally},
+};
+
+pub struct Environment {
+    pub scenario: Scenario,
+    /// The versions of each table.
+    pub tables: BTreeMap<String, Vec<TableSource>>,
+    /// The driver's values, where simulated executors read those in place of copies of their own.
+    pub shared_values: Option<Arc<Values>>,
+    pub castally: Castally,
+    input: Stored<Table>,
+    tallies: OnceLock<Vec<Box<dyn Tally>>>,
+}
+
+pub type TableSource = Stored<Contents>;
+
+/// Data that is in memory, or that is read from a file when it is first needed.
+pub struct Stored<T> {
+    file: Option<PathBuf>,
+    read: fn(&Path) -> io::Result<T>,
+    loaded: OnceLock<Result<Arc<T>, String>>,
+}
+
+impl<T> Stored<T> {
+    pub fn in_memory(data: Arc<T>) -> Self {
+        Self {
+            file: None,
+            read: |_| Err(io::ErrorKind::NotFound.into()),
+            loaded: OnceLock::from(Ok(data)),
+        }
+    }
+
+    /// Reads the file without keeping what it holds.
+    pub fn fresh(&self) -> io::Result<Arc<T>> {
+        match &self.file {
+            Some(file) => (self.read)(file).map(Arc::new),
+            None => self.kept().cloned(),
+        }
+    }
+
+    pub fn kept(&self) -> io::Result<&Arc<T>> {
+        let loaded = self.loaded.get_or_init(|| self.fresh().map_err(|error| error.to_string()));
+        loaded
+            .as_ref()
+            .map_err(|reason| io::Error::other(format!("could not read the data: {reason}")))
+    }
+}
+
+impl Stored<Table> {
+    pub fn input_file(file: PathBuf) -> Self {
+        Self {
+            file: Some(file),
+            read: |file| Table::read_from(BufReader::new(File::open(file)?)),
+            loaded: OnceLock::new(),
+        }
+    }
+}
+
+impl Stored<Contents> {
+    pub fn table_file(file: PathBuf) -> Self {
+        Self {
+            file: Some(file),
+            read: |file| Contents::read_from(BufReader::new(File::open(file)?)),
+            loaded: OnceLock::new(),
+        }
+    }
+}
+
+impl Environment {
+    pub fn new(
+        castally: &Castally,
+        scenario: Scenario,
+        input: Stored<Table>,
+        tables: BTreeMap<String, Vec<TableSource>>,
+    ) -> Self {
+        let castally = castally.clone();
+        Self { scenario, tables, shared_values: None, castally, input, tallies: OnceLock::new() }
+    }
+
+    pub fn input(&self) -> io::Result<&Table> {
+        self.input.kept().map(|input| &**input)
+    }
+
+    /// Each row's key, or no rows at all if nothing uses keys.
+    pub fn keys(&self) -> io::Result<&Texts> {
+        static NONE: OnceLock<Texts> = OnceLock::new();
+        let column = self.input()?.columns.get(&self.scenario.input.key);
+        Ok(column.map_or_else(|| NONE.get_or_init(Texts::default), |column| &column.texts))
+    }
+
+    pub fn table(&self, name: &str, version: u32) -> &TableSource {
+        let versions = &self.tables[name];
+        &versions[version as usize % versions.len()]
+    }
+
+    /// The zero of each accumulator, in the scenario's order.
+    pub fn tallies(&self) -> io::Result<&[Box<dyn Tally>]> {
+        let input = self.input()?;
+        let zero = |accumulator: &Accumulator| {
+            let kind = self
+                .castally
+                .kinds
+                .get(&accumulator.kind)
+                .expect("scenarios name only known kinds");
+            kind.zero(accumulator, input.cell_type(accumulator.of.as_deref(), kind.usage().reads))
+        };
+        Ok(self.tallies.get_or_init(|| self.scenario.accumulators.iter().map(zero).collect()))
+    }
+
+    /// How the accumulator with this index is fed. After a shuffle, `count` is never a column.
+    pub fn feed(&self, accumulator: usize, shuffled: bool) -> io::Result<Feed<'_>> {
+        let (input, Accumulator { when, of, .. }) =
+            (self.input()?, &self.scenario.accumulators[accumulator]);
+        Ok(Feed {
+            when: (*when != Condition::Always).then(|| input.test(when)),
+            of: of
+                .as_ref()
+                .filter(|of| !(shuffled && *of == "count"))
+                .and_then(|of| input.columns.get(of)),
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! Builds a segment's lineage from the scenario's steps, and runs actions on it.
+
+use std::time::Duration;
+
+use castally_engine::{self as engine, Dataset, Error, Job};
+use castally_scenario::{Action, LookupBy, Segment, Step};
+
+use super::{
+    Halt,
+    functions::{Apply, JoinSides, Joined, Keyed, LookUp, Matched, Rows, Tallied, Top, Unkeyed},
+    sample::Sample,
+};
+use crate::observation::{Answer, JobSeen, Record};
+
+/// An action that has been submitted.
+pub(super) struct Submitted {
+    pub job: Job<Record>,
+    segment: u32,
+    action: u32,
+    at: Duration,
+}
+
+impl Sample<'_> {
+    pub(super) fn lineage(&mut self, segment: &Segment) -> Result<Dataset<Record>, Error> {
+        let (job, partitions) = (&self.environment.scenario.job, segment.partitions);
+        let mut records = self.cluster.source(Rows(segment.records.clone()), partitions);
+        for (index, step) in job.steps.iter().enumerate() {
+            records = match step {
+                Step::Lookup { table } => {
+                    let published = &self.tables[table];
+                    match job.lookup {
+                        LookupBy::Broadcast => {
+                            records.map_batches(LookUp::Broadcast(published.handles.clone()))
+                        }
+                        LookupBy::Reread => {
+                            records.map_batches(LookUp::Reread(table.clone(), published.version))
+                        }
+                        LookupBy::ShuffleJoin => records
+                            .map_partitions(JoinSides(table.clone(), published.version))
+                            .reduce_by_key(Joined, partitions)
+                            .map_batches(Matched),
+                    }
+                }
+                Step::Add { accumulators } | Step::Filter { accumulators, .. } => {
+                    self.apply(&records, index, accumulators)?
+                }
+                Step::Cache => records.cache(),
+                Step::Shuffle => records.map(Keyed).reduce_by_key(Tallied, partitions).map(Unkeyed),
+                #[allow(unreachable_patterns)]
+                _ => self.apply(&records, index, &[])?,
+            };
+        }
+        Ok(records)
+    }
+
+    fn apply(
+        &mut self,
+        records: &Dataset<Record>,
+        step: usize,
+        accumulators: &[usize],
+    ) -> Result<Dataset<Record>, Error> {
+        let accumulators =
+            accumulators.iter().map(|&index| (index, self.accumulators[index].clone())).collect();
+        let applied = records.map_batches(Apply { step, accumulators });
+        self.step_indices.insert(applied.step()?, step as u32);
+        Ok(applied)
+    }
+
+    pub(super) fn submit(
+        &mut self,
+        records: &Dataset<Record>,
+        segment: u32,
+        action: u32,
+    ) -> Result<Submitted, Error> {
+        let (scenario, at) = (&self.environment.scenario, self.cluster.now());
+        let job = match &scenario.job.actions[action as usize] {
+            Action::Count => records.start(engine::Action::Count),
+            Action::Collect => records.start(engine::Action::Collect),
+            Action::Take(limit) => records.start(engine::Action::Take(*limit)),
+            Action::Top(k) => records.map_partitions(Top(*k)).start(engine::Action::Collect),
+            Action::Foreach { accumulators } => self
+                .apply(records, scenario.job.steps.len(), accumulators)?
+                .start(engine::Action::Count),
+        }?;
+        Ok(Submitted { job, segment, action, at })
+    }
+
+    /// Waits for an action and records it, with its times counted from `origin`. Says whether
+    /// it succeeded.
+    pub(super) fn finish(&mut self, submitted: Submitted, origin: Duration) -> Result<bool, Halt> {
+        let Submitted { job, segment, action, at } = submitted;
+        let (finished, result) = match job.wait() {
+            Ok(finished) => {
+                let answer = match self.environment.scenario.job.actions[action as usize] {
+                    Action::Count => Answer::Count(finished.count),
+                    Action::Collect | Action::Take(_) => Answer::Records(finished.records),
+                    Action::Top(k) => {
+                        Answer::Records(Top(k).of(finished.records, self.environment.keys()?))
+                    }
+                    Action::Foreach { .. } => Answer::Done,
+                };
+                (finished.at, Ok(answer))
+            }
+            Err(error @ (Error::TimedOut | Error::Stopped | Error::Start(_))) => {
+                return Err(error.into());
+            }
+            Err(error) => (self.cluster.now(), Err(error.to_string())),
+        };
+        let succeeded = result.is_ok();
+        let (submitted, finished) = (at - origin, finished - origin);
+        self.seen.jobs.push(JobSeen {
+            segment,
+            action,
+            submitted,
+            finished,
+            result,
+            readings: None,
+        });
+        Ok(succeeded)
+    }
+}

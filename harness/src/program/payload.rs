@@ -1,0 +1,187 @@
+//! The Rust values that tables become, for each shape and serializer, and lookups in them.
+
+use std::{collections::HashMap, sync::Arc};
+
+use bytes::Bytes;
+use castally_engine::{
+    Archive, Blank, Blob, Broadcast, BroadcastOptions, Cluster, Error, Registry, Rkyv, Serializer,
+    Spread, Task, TaskError,
+};
+use castally_scenario::{Segment, data::Contents};
+use serde::{Deserialize, Serialize};
+
+use super::Environment;
+
+/// The hash is fixed, so that encoded bytes are the same on every run.
+pub type Lookup = HashMap<String, String, foldhash::fast::FixedState>;
+
+#[derive(Serialize, Deserialize, rkyv::Archive, rkyv::Serialize)]
+pub struct Place {
+    key: String,
+    place: String,
+    latitude: f64,
+    longitude: f64,
+}
+
+/// A table, or one shard of it, as the driver holds it before a broadcast.
+pub enum Value {
+    Map(Lookup),
+    /// In key order.
+    Records(Vec<Place>),
+    Floats(Vec<f64>),
+    Bytes(Bytes),
+}
+
+impl Value {
+    pub fn shards(contents: &Contents, shards: u32) -> Vec<Self> {
+        match contents {
+            Contents::Map { keys, values } => {
+                let empty = || {
+                    Lookup::with_capacity_and_hasher(
+                        keys.len() / shards as usize,
+                        Default::default(),
+                    )
+                };
+                let mut maps: Vec<Lookup> = (0..shards).map(|_| empty()).collect();
+                for (key, value) in keys.iter().zip(values.iter()) {
+                    maps[shard_of(key, shards)].insert(key.into(), value.into());
+                }
+                maps.into_iter().map(Self::Map).collect()
+            }
+            Contents::Records { keys, places, latitudes, longitudes } => {
+                let place = |index| Place {
+                    key: keys.get(index).into(),
+                    place: places.get(index).into(),
+                    latitude: latitudes[index],
+                    longitude: longitudes[index],
+                };
+                let mut order: Vec<usize> = (0..keys.len()).collect();
+                order.sort_unstable_by_key(|&index| keys.get(index));
+                vec![Self::Records(order.into_iter().map(place).collect())]
+            }
+            Contents::Floats(floats) => vec![Self::Floats(floats.clone())],
+            Contents::Bytes(bytes) => vec![Self::Bytes(bytes.clone())],
+        }
+    }
+
+    /// `size_hint` is the size of its keys and values.
+    pub fn broadcast(
+        &self,
+        cluster: &Cluster,
+        options: BroadcastOptions,
+        size_hint: u64,
+    ) -> Result<Handle, Error> {
+        Ok(match (self, options.serializer) {
+            (Self::Bytes(bytes), _) => Handle::Bytes(cluster.broadcast(bytes, options)?),
+            (Self::Map(value), Serializer::Rkyv) => {
+                Handle::ArchivedMap(cluster.broadcast(&Rkyv { value, size_hint }, options)?)
+            }
+            (Self::Records(value), Serializer::Rkyv) => {
+                Handle::ArchivedRecords(cluster.broadcast(&Rkyv { value, size_hint }, options)?)
+            }
+            (Self::Floats(value), Serializer::Rkyv) => {
+                Handle::ArchivedFloats(cluster.broadcast(&Rkyv { value, size_hint }, options)?)
+            }
+            (Self::Map(map), _) => Handle::Map(cluster.broadcast(map, options)?),
+            (Self::Records(records), _) => Handle::Records(cluster.broadcast(records, options)?),
+            (Self::Floats(floats), _) => Handle::Floats(cluster.broadcast(floats, options)?),
+        })
+    }
+}
+
+pub(super) fn shard_of(key: &str, shards: u32) -> usize {
+    if shards == 1 { 0 } else { Segment::shuffle_partition(key, shards) as usize }
+}
+
+/// A table in any of its forms.
+pub trait Searchable: Send + Sync {
+    fn entries(&self) -> usize;
+    fn hits(&self, key: &str, row: usize) -> bool;
+}
+
+/// Declares the forms in which a table reaches tasks, each with its length and its lookup.
+macro_rules! forms {
+    ($($variant:ident($form:ty): |$table:ident, $key:pat_param, $row:pat_param| $hits:expr;)*) => {
+        #[derive(Clone, Serialize, Deserialize)]
+        pub enum Handle {
+            $($variant(Broadcast<$form>),)*
+            /// Only the size travels, and tasks read the driver's value with this number.
+            StandIn(Broadcast<Blank>, u32),
+        }
+
+        $(impl Searchable for $form {
+            fn entries(&self) -> usize {
+                self.len()
+            }
+
+            #[inline]
+            fn hits(&self, $key: &str, $row: usize) -> bool {
+                let $table = self;
+                $hits
+            }
+        })*
+
+        pub(super) fn register(registry: Registry) -> Registry {
+            registry$(.value::<$form>())*
+        }
+
+        impl Handle {
+            pub fn read(&self, task: &Task) -> Result<Arc<dyn Searchable>, TaskError> {
+                match self {
+                    $(Self::$variant(broadcast) => Ok(task.read(broadcast)?),)*
+                    Self::StandIn(broadcast, number) => {
+                        task.read(broadcast)?;
+                        let values = task.resident::<Environment>()?.shared_values.as_ref();
+                        Ok(values.ok_or_else(|| TaskError::new("no value stands behind this broadcast"))?.numbered(*number))
+                    }
+                }
+            }
+
+            /// With `wait`, once no executor is still fetching or decoding it.
+            pub fn spread(&self, cluster: &Cluster, wait: bool) -> Result<Spread, Error> {
+                match self {
+                    $(Self::$variant(broadcast) => spread(cluster, broadcast, wait),)*
+                    Self::StandIn(broadcast, _) => spread(cluster, broadcast, wait),
+                }
+            }
+        }
+    };
+}
+
+fn spread<T>(cluster: &Cluster, broadcast: &Broadcast<T>, wait: bool) -> Result<Spread, Error> {
+    if wait { cluster.wait_for(broadcast) } else { cluster.spread(broadcast) }
+}
+
+fn item<T>(items: &[T], row: usize) -> Option<&T> {
+    items.get(row.checked_rem(items.len())?)
+}
+
+forms! {
+    Map(Lookup): |map, key, _| map.contains_key(key);
+    ArchivedMap(Archive<Lookup>): |map, key, _| map.contains_key(key);
+    Records(Vec<Place>): |places, key, _| places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
+    ArchivedRecords(Archive<Vec<Place>>): |places, key, _| places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
+    Floats(Vec<f64>): |floats, _, row| item(floats, row).is_some_and(|float| *float >= 0.5);
+    ArchivedFloats(Archive<Vec<f64>>): |floats, _, row| item(floats, row).is_some_and(|float| float.to_native() >= 0.5);
+    Bytes(Blob): |blob, _, row| row.checked_rem(blob.len()).and_then(|index| blob.get(index)) >= Some(128);
+}
+
+impl Searchable for Value {
+    fn entries(&self) -> usize {
+        match self {
+            Self::Map(map) => map.len(),
+            Self::Records(places) => places.len(),
+            Self::Floats(floats) => floats.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    fn hits(&self, key: &str, row: usize) -> bool {
+        match self {
+            Self::Map(map) => map.hits(key, row),
+            Self::Records(places) => places.hits(key, row),
+            Self::Floats(floats) => floats.hits(key, row),
+            Self::Bytes(bytes) => item(bytes, row) >= Some(&128),
+        }
+    }
+}
