@@ -6,13 +6,16 @@
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::{Sweep, metrics::telling};
+use super::{Row, grouped, metrics::telling};
 use crate::{Metric, statistics::median};
 
 /// Two timings closer than this factor are never told apart.
 const NOISE_FLOOR: f64 = 1.05;
 /// Two-sided, and strict because a report makes dozens of comparisons.
 const SIGN_TEST_LEVEL: f64 = 0.01;
+
+/// Two points that differ in one setting.
+type Pair<'a> = (&'a Row<'a>, &'a Row<'a>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evidence {
@@ -36,20 +39,28 @@ pub struct Effect {
 
 impl Effect {
     /// `None` if no pair has the metric above zero on both sides.
-    pub fn of(
-        sweep: &Sweep,
-        dimension: usize,
-        (from, to): (usize, usize),
-        metric: &str,
-    ) -> Option<Self> {
+    pub fn of(pairs: &[Pair], metric: &str) -> Option<Self> {
         let positive = |point| telling(point, metric).filter(|it| it.median > 0.0);
-        let pairs = sweep.pairs(dimension, from, to).into_iter();
-        let comparable = pairs.filter(|(from, to)| from.simulated == to.simulated);
-        Self::between(
-            &comparable
-                .filter_map(|(from, to)| positive(from).zip(positive(to)))
-                .collect::<Vec<_>>(),
-        )
+        let points = pairs.iter().map(|(from, to)| (from.point, to.point));
+        let comparable = points.filter(|(from, to)| from.simulated == to.simulated);
+        let metrics = comparable.filter_map(|(from, to)| positive(from).zip(positive(to)));
+        Self::between(&metrics.collect::<Vec<_>>())
+    }
+
+    /// For an effect that depends on other settings: one dimension that explains it, because the
+    /// effect is settled at each of its levels, with those levels and their effects.
+    pub fn explained(pairs: &[Pair], metric: &str) -> Option<(usize, Vec<(usize, Self)>)> {
+        let explanations = (0..pairs.first()?.0.place.len()).filter_map(|dimension| {
+            let level = |(from, to): &Pair| from.place[dimension].or(to.place[dimension]);
+            let parts = grouped(pairs.iter().filter_map(|pair| Some((level(pair)?, *pair))));
+            let effects =
+                parts.iter().filter_map(|(level, pairs)| Some((*level, Self::of(pairs, metric)?)));
+            let effects: Vec<_> = effects.collect();
+            let any = |evidence| effects.iter().any(|(_, it)| it.evidence == evidence);
+            let settled = effects.len() > 1 && any(Evidence::Clear) && !any(Evidence::Depends);
+            settled.then_some((dimension, effects))
+        });
+        explanations.min_by_key(|(_, effects)| effects.len())
     }
 
     fn between(pairs: &[(&Metric, &Metric)]) -> Option<Self> {
@@ -86,6 +97,11 @@ impl Effect {
             most: self.least.recip(),
             ..self
         }
+    }
+
+    /// Whether the two are equal in every pair.
+    pub fn is_nil(&self) -> bool {
+        self.least == 1.0 && self.most == 1.0
     }
 
     /// How far apart the two are, as a factor of at least 1.

@@ -1,4 +1,4 @@
-//! The effect of one axis on one metric, as a sentence.
+//! The effect of one axis on one metric, in sentences.
 
 use super::{
     Sweep,
@@ -7,6 +7,10 @@ use super::{
     metrics::{in_words, telling},
 };
 use crate::{Better, Verdict, counted, show_percent, show_ratio};
+
+const THIN: &str = ", with too few samples to tell that from noise.";
+/// With more unsettled rivals than this, they share one sentence.
+const MOST_EXPLAINED: usize = 2;
 
 pub struct Statement {
     pub text: String,
@@ -24,7 +28,8 @@ pub fn statement(sweep: &Sweep, dimension: usize, metric: &str) -> Option<Statem
     if axis.is_backend() {
         levels.retain(|&level| sweep.rows_at(dimension, level).all(|row| !row.point.simulated));
     }
-    let comparison = Comparison { sweep, dimension, metric };
+    let better = sweep.points().find_map(|point| telling(point, metric))?.better;
+    let comparison = Comparison { sweep, dimension, metric, better };
     if axis.is_load() { comparison.trend(&levels) } else { comparison.ranking(&levels) }
 }
 
@@ -32,38 +37,69 @@ struct Comparison<'a> {
     sweep: &'a Sweep<'a>,
     dimension: usize,
     metric: &'a str,
+    better: Better,
 }
+
+/// A level, and how far the best one is ahead of it.
+type Rival = (usize, Effect);
 
 impl Comparison<'_> {
     fn effect(&self, from: usize, to: usize) -> Option<Effect> {
-        Effect::of(self.sweep, self.dimension, (from, to), self.metric)
+        Effect::of(&self.sweep.pairs(self.dimension, from, to), self.metric)
+    }
+
+    /// The effect turned so that a ratio above 1 means that its first level is the better.
+    fn as_lead(&self, effect: Effect) -> Effect {
+        if self.better == Better::Higher { effect.reversed() } else { effect }
     }
 
     fn label(&self, level: usize) -> &str {
         self.sweep.dimensions[self.dimension].levels[level].label
     }
 
+    /// `depends on size: ... at 1MiB and ... at 12MiB`, if one other setting explains an effect.
+    fn dependence(&self, from: usize, to: usize, say: impl Fn(Effect) -> String) -> Option<String> {
+        let (other, effects) =
+            Effect::explained(&self.sweep.pairs(self.dimension, from, to), self.metric)?;
+        let levels = &self.sweep.dimensions[other].levels;
+        let cases =
+            effects.iter().map(|(level, it)| format!("{} at {}", say(*it), levels[*level].label));
+        Some(format!("depends on {}: {}", self.sweep.title(other), listed(cases)))
+    }
+
     /// From the first level to the last, and the level between them that lies outside both.
     fn trend(&self, levels: &[usize]) -> Option<Statement> {
-        let [first, between @ .., last] = levels else { return None };
-        let effect = self.effect(*first, *last)?;
-        let span = format!("From {} to {}", self.label(*first), self.label(*last));
+        let &[first, ref between @ .., last] = levels else { return None };
+        let effect = self.effect(first, last)?;
+        let span = format!("From {} to {}", self.label(first), self.label(last));
         let name = in_words(self.metric);
         let mut text = match effect.evidence {
             Evidence::Clear => format!("{span}, {name} {}.", change(effect.ratio)),
-            Evidence::Noise if effect.size() == 1.0 => format!("{span}, {name} stays the same."),
+            Evidence::Noise if effect.is_nil() => format!("{span}, {name} stays the same."),
             Evidence::Noise => {
                 format!("{span}, the change in {name} ({}) is within noise.", gap(&effect))
             }
             Evidence::Thin => format!("{span}, {name} {}{THIN}", change(effect.ratio)),
-            Evidence::Depends => format!(
-                "{span}, the change in {name} depends on the other settings: it ends at {} to {} of where it began.",
-                show_ratio(effect.least),
-                show_ratio(effect.most),
-            ),
+            Evidence::Depends => {
+                let say = |it: Effect| match it.evidence {
+                    Evidence::Clear => format!("it {}", change(it.ratio)),
+                    _ => "it is within noise".into(),
+                };
+                let varies = || {
+                    format!(
+                        "is uneven: it {} at one extreme and {} at the other",
+                        change(effect.least),
+                        change(effect.most)
+                    )
+                };
+                format!(
+                    "{span}, the change in {name} {}.",
+                    self.dependence(first, last, say).unwrap_or_else(varies)
+                )
+            }
         };
         let outside = between.iter().filter_map(|&level| {
-            let (before, after) = (self.effect(*first, level)?, self.effect(*last, level)?);
+            let (before, after) = (self.effect(first, level)?, self.effect(last, level)?);
             let clear = before.evidence == Evidence::Clear && after.evidence == Evidence::Clear;
             (clear && (before.ratio > 1.0) == (after.ratio > 1.0)).then_some((level, before))
         });
@@ -79,72 +115,56 @@ impl Comparison<'_> {
         Some(Statement { text, clear_size })
     }
 
-    /// The best level, and its lead over each of the others.
-    fn ranking(&self, levels: &[usize]) -> Option<Statement> {
-        let better = self.sweep.points().find_map(|point| telling(point, self.metric))?.better;
-        let lead = |of: usize, over: usize| {
-            self.effect(of, over)
-                .map(|it| if better == Better::Higher { it.reversed() } else { it })
-        };
-        let beaten = |best: usize, level: usize| lead(best, level).is_some_and(|it| it.ratio < 1.0);
+    /// The best level, and its rivals from the nearest to the furthest.
+    fn standings(&self, levels: &[usize]) -> Option<(usize, Vec<Rival>)> {
+        let lead = |of, over| self.effect(of, over).map(|it| self.as_lead(it));
+        let beaten = |best, level| lead(best, level).is_some_and(|it| it.ratio < 1.0);
         let best = levels
             .iter()
             .copied()
             .reduce(|best, level| if beaten(best, level) { level } else { best })?;
         let others = levels.iter().filter(|&&level| level != best);
-        let mut leads: Vec<(&str, Effect)> =
-            others.filter_map(|&level| Some((self.label(level), lead(best, level)?))).collect();
-        leads.sort_by(|a, b| a.1.ratio.total_cmp(&b.1.ratio));
-        let widest = leads.last()?.1;
-        let [clear, depends, noise, thin] =
-            [Evidence::Clear, Evidence::Depends, Evidence::Noise, Evidence::Thin].map(|evidence| {
-                // Wins need not be transitive: a level can beat the one that came out on top.
-                let of = |it: &Effect| {
-                    if it.evidence == Evidence::Clear && it.ratio < 1.0 {
-                        Evidence::Depends
-                    } else {
-                        it.evidence
-                    }
-                };
-                leads.iter().filter(|(_, it)| of(it) == evidence).collect::<Vec<_>>()
-            });
-        let (winner, name) = (self.label(best), in_words(self.metric));
-        let margins = |leads: &[&(&str, Effect)]| {
-            listed(leads.iter().map(|(label, it)| format!("{} over {label}", show_ratio(it.ratio))))
+        let mut rivals: Vec<Rival> =
+            others.filter_map(|&level| Some((level, lead(best, level)?))).collect();
+        rivals.sort_by(|a, b| a.1.ratio.total_cmp(&b.1.ratio));
+        // Wins need not be transitive: a level can beat the one that came out on top.
+        for (_, lead) in
+            rivals.iter_mut().filter(|(_, it)| it.evidence == Evidence::Clear && it.ratio < 1.0)
+        {
+            lead.evidence = Evidence::Depends;
+        }
+        (!rivals.is_empty()).then_some((best, rivals))
+    }
+
+    fn ranking(&self, levels: &[usize]) -> Option<Statement> {
+        let (best, rivals) = self.standings(levels)?;
+        let with = |evidence| {
+            Vec::from_iter(rivals.iter().copied().filter(|it| it.1.evidence == evidence))
         };
-        let tied = listed([winner].into_iter().chain(noise.iter().map(|(label, _)| *label)));
+        let [clear, depends, noise, thin] =
+            [Evidence::Clear, Evidence::Depends, Evidence::Noise, Evidence::Thin].map(with);
+        let (winner, name) = (self.label(best), in_words(self.metric));
 
         let mut sentences = Vec::new();
-        match (noise.last(), clear.is_empty()) {
-            (None, false) if depends.is_empty() && thin.is_empty() => {
-                sentences.push(format!("{winner} wins on {name}, by {}.", margins(&clear)));
-            }
-            (None, false) => {
-                sentences.push(format!("{winner} leads on {name}, by {}.", margins(&clear)))
-            }
-            (Some((_, furthest)), alone) => {
-                sentences.push(if noise.iter().all(|(_, it)| it.least == 1.0 && it.most == 1.0) {
-                    format!("{tied} have the same {name}.")
-                } else {
-                    format!("{tied} tie on {name}: a gap of {} is within noise.", gap(furthest))
-                });
-                sentences
-                    .extend((!alone).then(|| format!("{winner} leads by {}.", margins(&clear))));
-            }
-            (None, true) => {}
+        if let Some((_, furthest)) = noise.last() {
+            let tied = listed([winner].into_iter().chain(noise.iter().map(|it| self.label(it.0))));
+            sentences.push(if noise.iter().all(|(_, it)| it.is_nil()) {
+                format!("{tied} have the same {name}.")
+            } else {
+                format!("{tied} tie on {name}: a gap of {} is within noise.", gap(furthest))
+            });
         }
-        if !depends.is_empty() {
-            let least = depends.iter().map(|(_, it)| it.least).fold(widest.most, f64::min);
-            let most = depends.iter().map(|(_, it)| it.most).fold(least, f64::max);
-            sentences.push(format!(
-                "How {winner} compares with {} on {name} depends on the other settings: from {} to {}.",
-                listed(depends.iter().map(|(label, _)| *label)),
-                standing(least),
-                standing(most),
-            ));
+        if !clear.is_empty() {
+            let margins = self.margins(&clear);
+            sentences.push(match (noise.is_empty(), clear.len() == rivals.len()) {
+                (true, true) => format!("{winner} wins on {name}, by {margins}."),
+                (true, false) => format!("{winner} leads on {name}, by {margins}."),
+                (false, _) => format!("{winner} leads by {margins}."),
+            });
         }
+        sentences.extend(self.unsettled(best, &depends));
         if !thin.is_empty() {
-            sentences.push(format!("{winner} is ahead on {name} by {}{THIN}", margins(&thin)));
+            sentences.push(format!("{winner} is ahead on {name} by {}{THIN}", self.margins(&thin)));
         }
         let failed = self
             .sweep
@@ -157,9 +177,59 @@ impl Comparison<'_> {
         let clear_size = clear.last().map_or(1.0, |(_, it)| it.size());
         Some(Statement { text: sentences.join(" "), clear_size })
     }
-}
 
-const THIN: &str = ", with too few samples to tell that from noise.";
+    fn margins(&self, rivals: &[Rival]) -> String {
+        let over =
+            |(level, lead): &Rival| format!("{} over {}", factor(lead.ratio), self.label(*level));
+        match rivals {
+            [nearest, between @ .., furthest] if between.len() > 3 => {
+                format!(
+                    "{} and up to {}, with {} in between",
+                    over(nearest),
+                    over(furthest),
+                    counted(between.len(), "other")
+                )
+            }
+            _ => listed(rivals.iter().map(over)),
+        }
+    }
+
+    /// The rivals that the best level beats only under some of the other settings.
+    fn unsettled(&self, best: usize, rivals: &[Rival]) -> Vec<String> {
+        let (winner, name) = (self.label(best), in_words(self.metric));
+        let (mut sentences, mut rest) = (Vec::new(), Vec::new());
+        for &(level, lead) in rivals {
+            let rival = self.label(level);
+            let say = |effect| match self.as_lead(effect) {
+                Effect { evidence: Evidence::Clear, ratio: ratio @ 1.0.., .. } => {
+                    format!("{winner} leads by {}", factor(ratio))
+                }
+                Effect { evidence: Evidence::Clear, ratio, .. } => {
+                    format!("{rival} leads by {}", factor(ratio.recip()))
+                }
+                _ => "they tie".into(),
+            };
+            match (rivals.len() <= MOST_EXPLAINED)
+                .then(|| self.dependence(best, level, say))
+                .flatten()
+            {
+                Some(text) => {
+                    sentences.push(format!("Between {winner} and {rival}, {name} {text}."))
+                }
+                None => rest.push((rival, lead)),
+            }
+        }
+        let least = rest.iter().map(|it| it.1.least).reduce(f64::min);
+        if let Some((least, most)) = least.zip(rest.iter().map(|it| it.1.most).reduce(f64::max)) {
+            let (rivals, least, most) =
+                (listed(rest.iter().map(|it| it.0)), standing(least), standing(most));
+            sentences.push(format!(
+                "On {name}, {winner} is uneven against {rivals}: from {least} to {most}."
+            ));
+        }
+        sentences
+    }
+}
 
 fn change(ratio: f64) -> String {
     match ratio {
@@ -170,11 +240,15 @@ fn change(ratio: f64) -> String {
     }
 }
 
+fn factor(ratio: f64) -> String {
+    if ratio < 1.01 { "under 1%".into() } else { show_ratio(ratio) }
+}
+
 fn gap(effect: &Effect) -> String {
     show_percent((effect.ratio - 1.0).abs())
 }
 
 fn standing(lead: f64) -> String {
     let side = if lead >= 1.0 { "ahead" } else { "behind" };
-    format!("{} {side}", show_ratio(lead.max(lead.recip())))
+    format!("{} {side}", factor(lead.max(lead.recip())))
 }

@@ -163,15 +163,14 @@ impl<'a> Sweep<'a> {
     }
 
     /// The points at two levels of a dimension, paired so that other things are equal.
-    pub fn pairs(&self, dimension: usize, from: usize, to: usize) -> Vec<(&'a Point, &'a Point)> {
+    pub fn pairs(&self, dimension: usize, from: usize, to: usize) -> Vec<(&Row<'a>, &Row<'a>)> {
         let across = |from, to| {
             let rows = self.rows_at(dimension, from);
             rows.filter_map(move |row| Some((row, self.moved(row, dimension, to)?)))
         };
         let applying = |row: &Row| row.place.iter().flatten().count();
         let only_backwards = across(to, from).filter(|(to, from)| applying(from) < applying(to));
-        let pairs = across(from, to).chain(only_backwards.map(|(to, from)| (from, to)));
-        pairs.map(|(from, to)| (from.point, to.point)).collect()
+        across(from, to).chain(only_backwards.map(|(to, from)| (from, to))).collect()
     }
 
     /// Where a point lies, but for some dimensions: `size 1MiB, serializer json`.

@@ -1,6 +1,6 @@
 //! A cut through a sweep: one or two dimensions vary, and the others stay where an anchor has them.
 
-use std::cmp::Reverse;
+use std::{cell::Cell, cmp::Reverse};
 
 use crate::{
     Point,
@@ -11,6 +11,8 @@ pub struct Slice<'a> {
     sweep: &'a Sweep<'a>,
     anchor: &'a Row<'a>,
     varying: Vec<usize>,
+    /// Whether levels have been left out.
+    thinned: Cell<bool>,
 }
 
 impl<'a> Slice<'a> {
@@ -37,7 +39,7 @@ impl<'a> Slice<'a> {
             .filter(applies)
             .filter(|row| suits(row.point))
             .max_by_key(preference)?;
-        Some(Self { sweep, anchor, varying: varying.to_vec() })
+        Some(Self { sweep, anchor, varying: varying.to_vec(), thinned: Cell::new(false) })
     }
 
     pub fn anchor(&self) -> &'a Point {
@@ -56,6 +58,7 @@ impl<'a> Slice<'a> {
     pub fn levels(&self, dimension: usize, most: usize) -> Vec<(usize, &'a str)> {
         let levels = &self.sweep.dimensions[dimension].levels;
         let count = levels.len().min(most);
+        self.thinned.update(|thinned| thinned || count < levels.len());
         let spread = (0..count).map(|index| index * (levels.len() - 1) / (count - 1).max(1));
         spread.map(|level| (level, levels[level].label)).collect()
     }
@@ -83,7 +86,12 @@ impl<'a> Slice<'a> {
         let simulated =
             (self.anchor.point.simulated && !by_backend).then(|| "Simulated.".to_owned());
         let fixed = (!fixed.is_empty()).then(|| format!("At {fixed}."));
-        simulated.into_iter().chain(fixed).collect::<Vec<_>>().join(" ")
+        simulated
+            .into_iter()
+            .chain(fixed)
+            .chain(self.thinned.get().then(|| "Not every value is shown.".into()))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

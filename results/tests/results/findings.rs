@@ -69,7 +69,8 @@ fn too_few_samples_prove_nothing() {
 #[test]
 fn a_lead_that_reverses_is_not_a_win() {
     let text = prose(&duel(4, 6, &mut Noise(6), |size| if size < 2.0 { 0.5 } else { 2.0 }));
-    assert!(text.contains("depends on the other settings") && !text.contains("wins"), "{text}");
+    assert!(text.contains("depends on size: json leads by") && !text.contains("wins"), "{text}");
+    assert!(text.contains("at 1, bincode leads by"), "{text}");
 }
 
 #[test]
