@@ -27,7 +27,7 @@ pub(crate) struct Context {
 pub struct Cluster {
     context: Context,
     executors: u32,
-    net: Option<Arc<NetRuntime>>,
+    pub(crate) net: Option<Arc<NetRuntime>>,
     sim: Option<Arc<SimRuntime>>,
 }
 

@@ -1,6 +1,6 @@
 //! Shared ownership of something that the cluster holds, which ends exactly once.
 
-use crate::sync::{
+use super::sync::{
     Arc,
     atomic::{AtomicBool, Ordering},
 };

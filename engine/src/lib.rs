@@ -68,6 +68,8 @@ mod ids;
 pub mod kinds;
 mod lease;
 mod lineage;
+#[cfg(test)]
+mod models;
 mod net;
 mod ownership;
 mod protocol;

@@ -28,6 +28,8 @@ pub(crate) use {
     slot::LoadError,
 };
 
+use crate::sync;
+
 /// A decoded value.
 pub(crate) type Shared = Arc<dyn Any + Send + Sync>;
 pub(crate) type Slot = slot::Slot<Block, Shared>;

@@ -1,6 +1,6 @@
 //! One broadcast's blocks and decoded value, shared by the threads of a process.
 
-use crate::sync::{Condvar, Mutex, lock, wait};
+use super::sync::{Condvar, Mutex, lock, wait};
 
 pub struct Slot<Block, Value> {
     state: Mutex<Option<Contents<Block, Value>>>,

@@ -15,6 +15,7 @@ use crate::{
     broadcast::Shared,
     ids::{AttemptId, ExecutorId, Node},
     protocol::{Message, Order, Reply, Report, Request},
+    sync,
     task::{Replica, TaskWork, Worked},
 };
 

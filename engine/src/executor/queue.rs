@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::sync::{
+use super::sync::{
     Arc, Condvar, Mutex, MutexGuard,
     atomic::{AtomicBool, Ordering},
     lock, wait,

@@ -39,8 +39,8 @@ pub(crate) struct NetRuntime {
     config: Config,
     registry: Arc<Registry>,
     launcher: Launcher,
-    address: SocketAddr,
-    secret: Secret,
+    pub(super) address: SocketAddr,
+    pub(super) secret: Secret,
     state: Mutex<State>,
     changed: Condvar,
     chores: Timers<Chore>,
@@ -112,6 +112,13 @@ impl NetRuntime {
             .iter()
             .filter_map(|(id, remote)| Some((id.slot, remote.child.as_ref()?.id())))
             .collect()
+    }
+
+    /// Where each executor serves its peers.
+    #[cfg(test)]
+    pub(super) fn peer_addresses(&self) -> Vec<SocketAddr> {
+        let state = lock(&self.state);
+        state.executors.values().filter_map(|remote| Some(remote.joined.as_ref()?.1)).collect()
     }
 
     fn spawn(&self, name: &str, body: impl FnOnce(&Self) + Send + 'static) {

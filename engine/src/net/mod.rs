@@ -11,6 +11,8 @@ mod handshake;
 mod launcher;
 mod threads;
 mod timers;
+#[cfg(test)]
+mod trust;
 
 pub(crate) use driver::NetRuntime;
 pub use launcher::{Launcher, serve_if_executor};

@@ -34,7 +34,7 @@ macro_rules! maps {
                 type In = $in;
                 type Out = $out;
 
-                #[allow(unused_variables)]
+                #[allow(unused_variables, clippy::unused_unit)]
                 fn open<'t>(self, $task: &'t Task) -> Result<impl FnMut($in) -> $out + 't, TaskError> {
                     let $this = self;
                     $open
