@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use crate::Scenario;
+use crate::{LookupBy, Scenario, Step};
 
 /// A stretch of records on which one lineage is built and every action runs.
 ///
@@ -35,17 +35,43 @@ fn share(range: &Range<u64>, index: u32, shares: u32) -> Range<u64> {
 }
 
 impl Scenario {
+    pub(crate) fn segment_count(&self) -> u64 {
+        let (duration, interval) = (self.job.duration.0, self.job.batch_interval.0);
+        match self.job.add_rate {
+            Some(_) => duration.as_nanos().div_ceil(interval.as_nanos()) as u64,
+            None => self.stream.as_ref().map_or(1, |stream| stream.windows.into()),
+        }
+    }
+
+    fn segment_partitions(&self) -> u32 {
+        match self.job.add_rate {
+            Some(_) => self.input.partitions.min(self.cluster.executors * self.cluster.cores),
+            None => self.input.partitions,
+        }
+    }
+
+    pub(crate) fn stage_count(&self) -> u64 {
+        let ends_stage = |step: &&Step| match step {
+            Step::Lookup { .. } => self.job.lookup == LookupBy::ShuffleJoin,
+            step => **step == Step::Shuffle,
+        };
+        1 + self.job.steps.iter().filter(ends_stage).count() as u64
+    }
+
+    /// The most tasks that a sample has without faults.
+    pub(crate) fn task_count(&self) -> u64 {
+        let factors =
+            [self.segment_partitions().into(), self.stage_count(), self.job.actions.len() as u64];
+        factors.into_iter().fold(self.segment_count(), u64::saturating_mul)
+    }
+
     /// The segments of a run over an input of `rows` rows, in order.
     pub fn segments(&self, rows: u64) -> Vec<Segment> {
-        let partitions = self.input.partitions;
+        let (count, partitions) = (self.segment_count() as u32, self.segment_partitions());
         let Some(rate) = self.job.add_rate else {
-            let windows = self.stream.as_ref().map_or(1, |stream| stream.windows);
-            let window = |index| Segment {
-                records: share(&(0..rows), index, windows),
-                partitions,
-                due: None,
-            };
-            return (0..windows).map(window).collect();
+            let window =
+                |index| Segment { records: share(&(0..rows), index, count), partitions, due: None };
+            return (0..count).map(window).collect();
         };
         let (duration, interval) = (self.job.duration.0, self.job.batch_interval.0);
         let end_of = |batch: u32| duration.min(interval * batch);
@@ -55,9 +81,9 @@ impl Scenario {
         };
         let batch = |index: u32| Segment {
             records: due_by(end_of(index))..due_by(end_of(index + 1)),
-            partitions: partitions.min(self.cluster.executors * self.cluster.cores),
+            partitions,
             due: Some(end_of(index + 1)),
         };
-        (0..duration.as_nanos().div_ceil(interval.as_nanos()) as u32).map(batch).collect()
+        (0..count).map(batch).collect()
     }
 }

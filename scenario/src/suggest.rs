@@ -1,5 +1,7 @@
 //! Finds what a misspelt word was meant to be.
 
+use std::path::Path;
+
 /// The candidate closest to `word`, if any is close.
 pub(crate) fn nearest<'a>(
     word: &str,
@@ -23,7 +25,25 @@ pub(crate) fn advice<'a>(word: &str, candidates: impl IntoIterator<Item = &'a st
     let candidates: Vec<&str> = candidates.into_iter().collect();
     match nearest(word, candidates.iter().copied()) {
         Some(candidate) => format!("did you mean `{candidate}`?"),
-        None if candidates.is_empty() => "there is none to choose from".into(),
-        None => format!("choose from {}", candidates.join(", ")),
+        None => choices(candidates),
     }
+}
+
+/// Offers the candidates, or the first of many.
+pub(crate) fn choices<'a>(candidates: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 40;
+    match &candidates.into_iter().take(MOST + 1).collect::<Vec<_>>()[..] {
+        [] => "there is none to choose from".into(),
+        many if many.len() > MOST => format!("choose from {}, ...", many[..MOST].join(", ")),
+        few => format!("choose from {}", few.join(", ")),
+    }
+}
+
+/// The name of the file beside the missing `path` that is closest to its own.
+pub(crate) fn nearest_file(path: &Path) -> Option<String> {
+    let folder = std::path::absolute(path).ok()?.parent()?.read_dir().ok()?;
+    let mut names: Vec<String> =
+        folder.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    names.sort();
+    nearest(path.file_name()?.to_str()?, names.iter().map(String::as_str)).map(String::from)
 }

@@ -10,6 +10,11 @@ use crate::{Compression, Serializer, Size, Strategy};
 /// The name of the table that `[broadcast]` declares.
 pub const MAIN_TABLE: &str = "broadcast";
 
+/// The table of the file that declares the broadcast table `name`.
+pub(crate) fn table_key(name: &str) -> String {
+    if name == MAIN_TABLE { name.into() } else { format!("broadcasts.{name}") }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Broadcast {
     /// Bytes of generated keys and values, if there is no file and no `entries`.

@@ -1,5 +1,7 @@
 //! The `[job]`, `[stream]` and `[[accumulator]]` tables.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -128,6 +130,28 @@ impl Default for Accumulator {
             of: None,
             k: None,
             bounds: None,
+        }
+    }
+}
+
+impl Step {
+    /// The accumulators that it adds to.
+    pub fn accumulators(&self) -> &[usize] {
+        match self {
+            Self::Add { accumulators } | Self::Filter { accumulators, .. } => accumulators,
+            _ => &[],
+        }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count => formatter.write_str("count"),
+            Self::Collect => formatter.write_str("collect"),
+            Self::Foreach { .. } => formatter.write_str("foreach"),
+            Self::Take(records) => write!(formatter, "take:{records}"),
+            Self::Top(records) => write!(formatter, "top:{records}"),
         }
     }
 }

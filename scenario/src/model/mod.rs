@@ -28,6 +28,8 @@ const DEFAULT_SEED: u64 = 1;
 pub struct Scenario {
     pub name: String,
     pub description: String,
+    /// The symptom that a schedule saved by the chaos search should show.
+    pub replays: Option<String>,
     pub seed: u64,
     pub cluster: Cluster,
     pub input: Input,
@@ -49,6 +51,7 @@ impl Default for Scenario {
         Self {
             name: "scenario".into(),
             description: String::new(),
+            replays: None,
             seed: DEFAULT_SEED,
             cluster: Cluster::default(),
             input: Input::default(),
@@ -102,6 +105,8 @@ pub struct Input {
     pub key: String,
     pub partitions: u32,
     pub malformed: Malformed,
+    /// Further columns to load as text, for the functions that `call` steps name.
+    pub columns: Vec<String>,
 }
 
 impl Default for Input {
@@ -112,6 +117,7 @@ impl Default for Input {
             key: "ip".into(),
             partitions: 16,
             malformed: Malformed::Error,
+            columns: Vec::new(),
         }
     }
 }

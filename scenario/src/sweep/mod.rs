@@ -1,6 +1,14 @@
 //! A scenario file, expanded into its points.
 
+mod axis;
+mod expand;
+mod grid;
+mod pattern;
+
 use std::{collections::BTreeMap, path::PathBuf};
+
+pub(crate) use expand::expand;
+pub(crate) use pattern::Only;
 
 use crate::Scenario;
 
@@ -9,6 +17,8 @@ pub struct Sweep {
     pub name: String,
     /// The file, or `None` for a built-in scenario.
     pub path: Option<PathBuf>,
+    /// What to type to load it again: the file, or a built-in scenario's full name.
+    pub source: String,
     /// The scenario before any swept value is applied.
     pub base: Scenario,
     /// The swept keys, in the order of the file.
@@ -24,4 +34,13 @@ pub struct Point {
     /// Each swept key's value as people write it, which `--only` accepts.
     pub labels: BTreeMap<String, String>,
     pub scenario: Scenario,
+}
+
+impl Point {
+    /// `key=label` for each of `axes`, with spaces between.
+    pub fn describe(&self, axes: &[String]) -> String {
+        let pairs =
+            axes.iter().filter_map(|axis| Some(format!("{axis}={}", self.labels.get(axis)?)));
+        pairs.collect::<Vec<_>>().join(" ")
+    }
 }

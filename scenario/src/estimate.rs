@@ -1,0 +1,124 @@
+//! A rough time and memory for a run, known before anything starts.
+//!
+//! The figures are for the engine on real processes in a release build. They tell a second from
+//! an hour and a laptop from a server; `castally plan` is the tool for predictions.
+
+use std::{path::Path, time::Duration};
+
+use crate::{Broadcast, LookupBy, Scenario, Shape, Size, Strategy, Sweep};
+
+/// Bytes of keys and values in a generated entry.
+const ENTRY_BYTES: u64 = 41;
+/// How many times its bytes a map or a list of records takes once it is decoded.
+const DECODED_GROWTH: f64 = 3.0;
+const ROW_BYTES: f64 = 24.0;
+const FILE_ROW_BYTES: f64 = 100.0;
+const PROCESS_BYTES: f64 = 8e6;
+
+const KEYED_BYTES_PER_SECOND: f64 = 2e8;
+const FLAT_BYTES_PER_SECOND: f64 = 2e9;
+const SECONDS_PER_STEP: f64 = 30e-9;
+const SECONDS_PER_TASK: f64 = 50e-6;
+const SECONDS_PER_PROCESS: f64 = 0.01;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Estimate {
+    /// For every round and sample.
+    pub time: Duration,
+    /// What the input and the tables take once, which any backend needs on this machine.
+    pub data_memory: Size,
+    /// What a driver and its executors take as processes on this machine, the data included.
+    pub memory: Size,
+    pub executors: u32,
+}
+
+/// The size of a file, or of the files in a folder.
+fn bytes_at(path: &Path) -> u64 {
+    match path.read_dir() {
+        Ok(parts) => parts.filter_map(|part| Some(part.ok()?.metadata().ok()?.len())).sum(),
+        Err(_) => path.metadata().map_or(0, |file| file.len()),
+    }
+}
+
+impl Broadcast {
+    pub(crate) fn entry_bytes(&self) -> u64 {
+        match self.shape {
+            Shape::Map | Shape::Records => ENTRY_BYTES,
+            Shape::Floats => 8,
+            Shape::Bytes => 1,
+        }
+    }
+
+    pub(crate) fn rough_bytes(&self) -> u64 {
+        match (&self.file, self.entries) {
+            (Some(file), _) => bytes_at(file),
+            (None, Some(entries)) => entries * self.entry_bytes(),
+            (None, None) => self.size.0,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn estimate(&self) -> Estimate {
+        let executors = f64::from(self.cluster.executors);
+        let rows = match &self.input.file {
+            Some(file) => bytes_at(file) as f64 / FILE_ROW_BYTES,
+            None => self.input.records as f64,
+        };
+        let work = (self.job.steps.len() + self.accumulators.len()) * self.job.actions.len();
+        let mut sample = match self.job.add_rate {
+            Some(_) => self.job.duration.0.as_secs_f64(),
+            None => {
+                rows * work as f64 * SECONDS_PER_STEP + self.task_count() as f64 * SECONDS_PER_TASK
+            }
+        };
+        let mut data = rows * ROW_BYTES;
+        let mut per_process = PROCESS_BYTES + data;
+        for table in self.broadcasts.values() {
+            let bytes = table.rough_bytes() as f64;
+            let (decoded, speed) = match table.shape {
+                Shape::Map | Shape::Records => (DECODED_GROWTH, KEYED_BYTES_PER_SECOND),
+                Shape::Floats => (1.0, FLAT_BYTES_PER_SECOND),
+                Shape::Bytes => (0.0, FLAT_BYTES_PER_SECOND),
+            };
+            let versions =
+                table.reload_every.map_or(1, |every| self.segment_count().div_ceil(every.into()))
+                    as f64;
+            let alive = if table.keep_old { versions } else { versions.min(2.0) };
+            data += bytes * versions.min(2.0);
+            per_process += bytes * (1.0 + decoded) * alive;
+
+            let is_per_task =
+                table.strategy == Strategy::PerTask || self.job.lookup == LookupBy::Reread;
+            let copies = if is_per_task { self.task_count() as f64 } else { executors * versions };
+            let in_turn = if table.strategy == Strategy::Pipeline { versions } else { copies };
+            sample += bytes * copies / speed;
+            sample += self.cluster.link.map_or(0.0, |link| bytes * 8.0 * in_turn / link.0 as f64);
+        }
+        let samples = f64::from(self.measure.warmup + self.measure.samples);
+        let visit = (executors + 1.0) * SECONDS_PER_PROCESS + samples * sample;
+        Estimate {
+            time: Duration::try_from_secs_f64(visit * f64::from(self.measure.rounds))
+                .unwrap_or(Duration::MAX),
+            data_memory: Size(data as u64),
+            memory: Size((data + per_process * (executors + 1.0)) as u64),
+            executors: self.cluster.executors,
+        }
+    }
+}
+
+impl Sweep {
+    /// The time of all points, and the memory and executors of the largest.
+    pub fn estimate(&self) -> Estimate {
+        let nothing =
+            Estimate { time: Duration::ZERO, data_memory: Size(0), memory: Size(0), executors: 0 };
+        self.points.iter().map(|point| point.scenario.estimate()).fold(nothing, |all, one| {
+            Estimate {
+                time: all.time.saturating_add(one.time),
+                data_memory: all.data_memory.max(one.data_memory),
+                memory: all.memory.max(one.memory),
+                executors: all.executors.max(one.executors),
+            }
+        })
+    }
+}
