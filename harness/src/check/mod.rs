@@ -1,1 +1,132 @@
-//! Judges observations against the oracle and the scenario.
+//! Judges what a backend observed. Nothing here knows which backend that was.
+
+mod cause;
+mod checkpoint;
+mod faults;
+mod jobs;
+mod leaks;
+mod reason;
+#[cfg(test)]
+mod tests;
+mod thresholds;
+mod values;
+mod windows;
+mod words;
+
+use std::{collections::BTreeMap, fmt};
+
+use castally_results::AccumulatorResult;
+use castally_scenario::{Counting, Scenario, data::Data};
+pub use leaks::closed;
+pub use thresholds::thresholds;
+pub use words::{fault_in_words, moment_in_words};
+
+use crate::{kinds::Kinds, observation::Observation, oracle::Oracle};
+
+/// The ways in which a point can fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Symptom {
+    Overcount,
+    Undercount,
+    /// An accumulator is wrong in another way, or has no value.
+    WrongValue,
+    /// An action returned the wrong records, or an executor holds the wrong table.
+    WrongAnswer,
+    /// A window is missing from the store, stored twice, or stored with the wrong range.
+    WrongWindow,
+    JobFailed,
+    Leak,
+    /// The point hung or crashed, so there was nothing to check.
+    HangOrCrash,
+    FaultNeverFired,
+    /// Something that `[expect]` asks for did not happen.
+    ExpectationUnmet,
+}
+
+impl fmt::Display for Symptom {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        serde::Serialize::serialize(self, formatter)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub symptom: Symptom,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    pub problems: Vec<Problem>,
+    /// What went wrong only as `[expect]` allows.
+    pub notes: Vec<String>,
+    /// Why an accumulator differs from the oracle, by its name.
+    causes: BTreeMap<String, String>,
+}
+
+impl Findings {
+    pub fn fail(&mut self, symptom: Symptom, message: impl Into<String>) {
+        self.problems.push(Problem { symptom, message: message.into() });
+    }
+}
+
+/// What the observations of one point are held to.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub kinds: &'a Kinds,
+    pub scenario: &'a Scenario,
+    pub data: &'a Data,
+    pub oracle: &'a Oracle,
+    /// The backend counts by Spark's rules, whatever the scenario says.
+    pub spark_semantics: bool,
+}
+
+impl Judge<'_> {
+    pub fn sample(&self, observation: &Observation) -> Findings {
+        let mut findings = Findings::default();
+        let checkpoints = checkpoint::all(self, observation);
+        let stopped = jobs::check(self, observation, &checkpoints, &mut findings);
+        windows::check(self, observation, stopped, &mut findings);
+        values::check(self, observation, &checkpoints, &mut findings);
+        leaks::check(self.scenario, &observation.leftovers, &mut findings);
+        faults::check(self.scenario, observation, &mut findings);
+        findings
+    }
+
+    /// Each accumulator's readings beside the oracle's, as results record them.
+    pub fn accumulators(
+        &self,
+        observation: &Observation,
+        findings: &Findings,
+    ) -> BTreeMap<String, AccumulatorResult> {
+        checkpoint::results(self, &checkpoint::all(self, observation), findings)
+    }
+
+    /// How many adds count in the jobs that were observed.
+    pub fn adds(&self, observation: &Observation) -> u64 {
+        let first = observation.jobs.first().map_or(0, |job| job.segment);
+        let checkpoints = checkpoint::all(self, observation);
+        let ends = checkpoints.iter().filter(|it| it.ends_period(self) && it.segment() >= first);
+        ends.map(|checkpoint| checkpoint.truth.adds).sum()
+    }
+
+    fn counts_as_spark(&self) -> bool {
+        self.spark_semantics || self.scenario.job.counting == Counting::Spark
+    }
+
+    fn actions(&self) -> u32 {
+        self.scenario.job.actions.len() as u32
+    }
+
+    /// `action 1 (count)`, with its window or batch if there are several.
+    fn job_in_words(&self, job: u32) -> String {
+        let (segment, action) = (job / self.actions(), job % self.actions());
+        let action = format!("action {action} ({})", self.scenario.job.actions[action as usize]);
+        match (&self.scenario.stream, self.scenario.job.add_rate) {
+            (Some(_), _) => format!("{action} of window {segment}"),
+            (_, Some(_)) => format!("{action} of batch {segment}"),
+            _ => action,
+        }
+    }
+}

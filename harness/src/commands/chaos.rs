@@ -1,15 +1,153 @@
 //! `castally chaos`.
 
-use crate::{
-    Castally,
-    failure::{CommandResult, Failure},
+use std::{
+    collections::BTreeSet,
+    num::{NonZeroU64, NonZeroUsize},
+    path::PathBuf,
+    sync::Mutex,
 };
 
+use castally_results::{Results, printable, write_atomically};
+use castally_scenario::{FaultKind, Scenario, Span, Sweep, data::DataStore};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::selection::{Selection, refuse_too_large};
+use crate::{
+    Castally,
+    backend::BackendName,
+    chaos::{Limit, Search, Variation, scale_down},
+    failure::{CommandResult, Conclusion, Failure},
+    interrupt, measure,
+};
+
+const SUMMARY_FILE: &str = "chaos.json";
+
+const EXAMPLES: &str = "\
+Examples:
+  castally chaos chaos/default --for 60s              every fault, in simulation
+  castally chaos chaos/spark-counting                 find Spark's overcount and undercount
+  castally chaos job.toml --backend local --trials 100    on real processes
+  castally chaos job.toml --faults executor-kill,straggler";
+
+/// Search fault schedules for a wrong value, a leak or a hang, and shrink what fails
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Where trials run: in a seeded simulation, or on real processes
+    #[arg(long, default_value = "sim", value_parser = one_of(&[BackendName::Sim, BackendName::Local]))]
+    backend: BackendName,
+    /// How many trials to run [default: 5000 on sim, 50 on local; a tenth with --quick]
+    #[arg(long, value_name = "N", conflicts_with = "time")]
+    trials: Option<NonZeroU64>,
+    /// Search for this long instead, such as 60s
+    #[arg(long = "for", value_name = "TIME")]
+    time: Option<Span>,
+    /// Only these kinds of fault, with commas [default: all]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(value_parser = one_of(&FaultKind::ALL))]
+    faults: Vec<FaultKind>,
+    /// Keep the scenario's cluster, partitions and block size in every trial
+    #[arg(long)]
+    keep_shape: bool,
+    /// How many trials run at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// The folder for chaos.json and replays [default: reports/runs/NAME-TIME, if a trial fails]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn one_of<T: Copy + ToString + Send + Sync>(all: &'static [T]) -> impl TypedValueParser<Value = T> {
+    let names = all.iter().map(|choice| &*choice.to_string().leak());
+    PossibleValuesParser::new(names).try_map(|name| {
+        all.iter().copied().find(|choice| choice.to_string() == name).ok_or("no such choice")
+    })
+}
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `chaos` command"))
+    pub fn execute(self, castally: &Castally) -> CommandResult {
+        let sweeps = self.selection.load(castally)?;
+        let mut store = DataStore::default();
+        measure::check_data(castally, &sweeps, &mut store)?;
+        let run = Results::new(env!("CARGO_PKG_VERSION"), measure::machine());
+        let out = measure::output_folder(self.out.as_deref(), &sweeps, &run.id);
+        if self.out.is_some() {
+            measure::check_writable(&out)?;
+        }
+        let search = Search {
+            castally,
+            backend: self.backend,
+            points: self.points(castally, &sweeps)?,
+            store: Mutex::new(store),
+            variation: Variation {
+                kinds: if self.faults.is_empty() {
+                    FaultKind::ALL.into()
+                } else {
+                    self.faults.clone()
+                },
+                shape: !self.keep_shape,
+                network: !self.keep_shape && self.backend == BackendName::Sim,
+            },
+            limit: self.limit(),
+            threads: self.threads.map_or(run.machine.cores as usize, NonZeroUsize::get),
+        };
+        interrupt::catch();
+        let summary = search.run(&out)?;
+        anstream::print!("{}", if self.json { summary.to_json() } else { summary.styled() });
+        if self.out.is_some() || !summary.findings.is_empty() {
+            write_atomically(out.join(SUMMARY_FILE), summary.to_json())
+                .map_err(Failure::could_not_run)?;
+        }
+        match summary.cut_short {
+            _ if summary.failed_trials > 0 => Ok(Conclusion::Failed),
+            Some(reason) => Err(Failure::could_not_run(reason)),
+            None => Ok(Conclusion::Held),
+        }
+    }
+
+    fn limit(&self) -> Limit {
+        let usual = if self.backend == BackendName::Sim { 5000 } else { 50 };
+        match (self.time, self.trials) {
+            (Some(time), _) => Limit::Time(time.0),
+            (_, Some(trials)) => Limit::Trials(trials.get()),
+            _ => Limit::Trials(if self.selection.quick { usual / 10 } else { usual }),
+        }
+    }
+
+    /// The points that the backend can run, scaled down. Says what it changed or left out.
+    fn points(&self, castally: &Castally, sweeps: &[Sweep]) -> Result<Vec<Scenario>, Failure> {
+        let backend = castally.backend(self.backend).map_err(Failure::could_not_run)?;
+        let mut points = Vec::new();
+        for sweep in sweeps {
+            let (mut changes, mut unsupported) = (BTreeSet::new(), BTreeSet::new());
+            let mut small_sweep = sweep.clone();
+            for point in &mut small_sweep.points {
+                let (small, changed) = scale_down(&point.scenario);
+                point.scenario = small.clone();
+                let lacking = backend.fit(&small).unsupported;
+                if lacking.is_empty() {
+                    changes.extend(changed);
+                    points.push(small);
+                }
+                unsupported.extend(lacking);
+            }
+            refuse_too_large(&[small_sweep], &[self.backend])?;
+            let name = printable(&sweep.name);
+            if !changes.is_empty() {
+                eprintln!("{name}: scaled down to {}", Vec::from_iter(changes).join(", "));
+            }
+            for reason in unsupported {
+                eprintln!("{name}: leaving out points: {}", printable(&reason));
+            }
+        }
+        if points.is_empty() {
+            return Err(Failure::could_not_run(format!("no point can run on {}", self.backend)));
+        }
+        Ok(points)
     }
 }

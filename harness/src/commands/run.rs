@@ -1,15 +1,197 @@
 //! `castally run`.
 
-use crate::{
-    Castally,
-    failure::{CommandResult, Failure},
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Instant,
 };
 
+use castally_results::{
+    RESULTS_FILE, Results, ScenarioRecord, Verdict, counted, printable, report, styled_table,
+    write_atomically,
+};
+use castally_scenario::{REDACTED, Span, Spark, Sweep, data::DataStore};
+
+use super::selection::{Selection, refuse_too_large};
+use crate::{
+    Castally,
+    backend::BackendName,
+    failure::{CommandResult, Conclusion, Failure},
+    interrupt,
+    measure::{self, Invocation, Runner, Scheduled, Stop},
+};
+
+const REPORT_FILE: &str = "report.html";
+
+const EXAMPLES: &str = "\
+Examples:
+  castally run quickstart                                    sweep a built-in scenario
+  castally run lookup.toml --backend local,spark             the engine beside Spark
+  castally run lookup.toml --set faults.task_failure=0.3     change one key
+  castally run nightly/ --out tonight --budget 20m --resume  a suite, in instalments";
+
+/// Measure every point of scenarios, check each against the oracle, and write a report
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Where to run; several, with commas, are reported side by side
+    #[arg(long, value_delimiter = ',', default_value = "local")]
+    backend: Vec<BackendName>,
+    /// The folder for results.json and report.html [default: reports/runs/NAME-TIME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the results as JSON instead of a table
+    #[arg(long)]
+    json: bool,
+    /// Start no more points after this long, such as 20m
+    #[arg(long, value_name = "TIME")]
+    budget: Option<Span>,
+    /// Keep the points that an earlier run into --out finished, and run the rest
+    #[arg(long, requires = "out")]
+    resume: bool,
+}
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `run` command"))
+    pub fn execute(self, castally: &Castally) -> CommandResult {
+        let deadline = self.budget.and_then(|budget| Instant::now().checked_add(budget.0));
+        let sweeps = self.selection.load(castally)?;
+        refuse_too_large(&sweeps, &self.backend)?;
+        let mut store = DataStore::default();
+        measure::check_data(castally, &sweeps, &mut store)?;
+        let mut results = Results::new(env!("CARGO_PKG_VERSION"), measure::machine());
+        results.scenarios = sweeps.iter().map(record).collect();
+
+        let options = options_again(&self.selection);
+        let (mut backends, mut points) = (Vec::new(), Vec::new());
+        for (index, &name) in self.backend.iter().enumerate() {
+            if self.backend[..index].contains(&name) {
+                continue;
+            }
+            let backend = castally.backend(name).map_err(Failure::could_not_run)?;
+            let invocation = Invocation { backend: name, options: &options };
+            let mut stretches = Vec::new();
+            for sweep in &sweeps {
+                let start = points.len();
+                points.extend(measure::schedule(sweep, backend.as_ref(), &invocation));
+                announce(sweep, &points[start..]);
+                stretches.push(start..points.len());
+            }
+            backends.push((backend, stretches));
+        }
+        let out = measure::output_folder(self.out.as_deref(), &sweeps, &results.id);
+        measure::check_writable(&out)?;
+        if self.resume {
+            measure::resume(castally, &out, &results, &mut points, &mut store)?;
+        }
+
+        interrupt::catch();
+        let mut runner = Runner::new(castally, store, deadline, &points);
+        // Each backend is dropped before the next starts, so an idle one disturbs no timing.
+        let mut ended = Ok(());
+        for (mut backend, stretches) in backends {
+            for stretch in stretches {
+                let is_last = stretch.end == points.len();
+                ended = ended.and_then(|()| runner.run(backend.as_mut(), &mut points[stretch]));
+                if ended.is_ok() && !is_last {
+                    fill(&mut results, &points, Some("the run did not reach its end".into()));
+                    results.write(&out.join(RESULTS_FILE)).map_err(Failure::could_not_run)?;
+                }
+            }
+        }
+        let unavailable = runner.finish();
+        fill(&mut results, &points, ended.err().map(|stop| stop.to_string()));
+        self.publish(&results, &out)?;
+        conclude(&results, ended, unavailable)
+    }
+
+    fn publish(&self, results: &Results, out: &Path) -> Result<(), Failure> {
+        let (file, page) = (out.join(RESULTS_FILE), out.join(REPORT_FILE));
+        let written =
+            results.write(&file).and_then(|()| write_atomically(&page, report::html(results)));
+        anstream::print!("{}", if self.json { results.to_json() } else { styled_table(results) });
+        written.map_err(Failure::could_not_run)?;
+        eprintln!("Report:  {}\nResults: {}", page.display(), file.display());
+        if results.cut_short.is_some() {
+            eprintln!("To run the rest, add: --resume --out {}", measure::shell_path(out));
+        }
+        Ok(())
+    }
+}
+
+/// The arguments that changed the scenarios, for a command that reruns a point. Results hold that
+/// command, so it holds no secret.
+fn options_again(selection: &Selection) -> Vec<String> {
+    let shown = |setting: &String| match setting.split_once('=') {
+        Some((key, _)) if key.starts_with("spark") && Spark::is_secret(setting) => {
+            format!("{key}={REDACTED}")
+        }
+        _ => setting.clone(),
+    };
+    let set = selection.set.iter().map(|setting| ["--set".into(), shown(setting)]);
+    let seed = selection.seed.map(|seed| ["--seed".into(), seed.to_string()]);
+    set.chain(seed).flatten().chain(selection.quick.then(|| "--quick".into())).collect()
+}
+
+fn record(sweep: &Sweep) -> ScenarioRecord {
+    ScenarioRecord {
+        name: sweep.name.clone(),
+        description: sweep.base.description.clone(),
+        seed: sweep.base.seed,
+        axes: sweep.axes.clone(),
+        resolved: sweep.base.resolved(),
+    }
+}
+
+/// Says what the backend will not do, while there is still time to change the scenario.
+fn announce(sweep: &Sweep, points: &[Scheduled]) {
+    let Some(first) = points.first() else { return };
+    let say = |text: String| {
+        eprintln!("{}", printable(&format!("{} on {}: {text}", sweep.name, first.point.backend)));
+    };
+    let mut unsupported: BTreeMap<&String, usize> = BTreeMap::new();
+    for reason in points.iter().flat_map(|it| &it.fit.unsupported) {
+        *unsupported.entry(reason).or_default() += 1;
+    }
+    for (reason, count) in unsupported {
+        say(format!("skipping {}: {reason}", counted(count, "point")));
+    }
+    for axis in &sweep.axes {
+        match points.iter().filter(|it| !it.point.labels.contains_key(axis)).count() {
+            0 => {}
+            all if all == points.len() => {
+                say(format!("{axis} changes nothing, so it is not swept"))
+            }
+            some => say(format!("{axis} changes nothing for {}", counted(some, "point"))),
+        }
+    }
+}
+
+fn fill(results: &mut Results, points: &[Scheduled], cut_short: Option<String>) {
+    let point = |scheduled: &Scheduled| {
+        let mut point = scheduled.point.clone();
+        point.problems.extend(cut_short.clone().filter(|_| scheduled.is_pending()));
+        point
+    };
+    results.points = points.iter().map(point).collect();
+    results.cut_short = cut_short;
+}
+
+fn conclude(
+    results: &Results,
+    ended: Result<(), Stop>,
+    unavailable: Option<String>,
+) -> CommandResult {
+    let any = |verdict| results.with_verdict(verdict).next().is_some();
+    match (ended, unavailable) {
+        _ if any(Verdict::Fail) => Ok(Conclusion::Failed),
+        (_, Some(cause)) => Err(Failure::could_not_run(cause)),
+        (Err(stop @ Stop::Interrupted), _) => Err(Failure::could_not_run(stop)),
+        _ if any(Verdict::Pass) => Ok(Conclusion::Held),
+        _ => {
+            let reason = results.points.iter().find_map(|point| point.problems.first());
+            Err(Failure::could_not_run(format!("no point ran: {}", reason.map_or("", |it| it))))
+        }
     }
 }

@@ -1,0 +1,85 @@
+//! Saves a finding as a scenario, and tries whether that file shows it again.
+
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use castally_results::write_atomically;
+use castally_scenario::Scenario;
+
+use super::{Search, lab::Lab, search::Specimen, shrink::shrink, summary::Finding};
+use crate::{
+    backend::BackendName,
+    check::{Symptom, fault_in_words},
+    commands::selection,
+    failure::Failure,
+    interrupt,
+    measure::{file_name, shell_path},
+};
+
+/// After this long, shrinking settles for what it has.
+const SHRINKING_TIME: Duration = Duration::from_secs(60);
+/// Real processes do not repeat themselves, so their replay is tried this often.
+const REAL_REPLAYS: u32 = 5;
+
+pub(super) fn save(
+    search: &Search,
+    symptom: Symptom,
+    specimen: Specimen,
+    out: &Path,
+) -> Result<Finding, Failure> {
+    let mut lab = search.lab().map_err(Failure::could_not_run)?;
+    let deadline = Instant::now() + SHRINKING_TIME;
+    let mut message = specimen.message;
+    let mut fails = |candidate: &Scenario| {
+        let seen =
+            (Instant::now() < deadline).then(|| show(&mut lab, specimen.point, candidate, symptom));
+        seen.flatten().map(|seen| message = seen).is_some()
+    };
+    let shrunk = shrink(&specimen.scenario, specimen.fired.as_deref(), &mut fails);
+    let faults = shrunk.as_ref().map(|it| it.faults.script.iter().map(fault_in_words).collect());
+
+    let mut replay = shrunk.unwrap_or(specimen.scenario);
+    let scenario = replay.name.clone();
+    replay.name = format!("{scenario}-{symptom}");
+    replay.description =
+        format!("Found by chaos trial {} of {scenario}: {message}", specimen.number);
+    replay.replays = Some(symptom.to_string());
+    let path = out.join(format!("{}-{symptom}.toml", file_name(&scenario)));
+    write_atomically(&path, replay.to_toml()).map_err(Failure::could_not_run)?;
+
+    // From the file, and with nothing kept from the search, as `run` will have it.
+    let saved = castally_scenario::load(&path, &selection::options(search.castally));
+    let saved = saved.map_err(|error| Failure::CouldNotRun(error.into()))?.base;
+    let mut lab = search.lab().map_err(Failure::could_not_run)?;
+    let replays = match search.backend {
+        _ if interrupt::requested() => 0,
+        BackendName::Sim => 1,
+        _ => REAL_REPLAYS,
+    };
+    let reproduced = (0..replays).filter(|_| show(&mut lab, 0, &saved, symptom).is_some()).count();
+    Ok(Finding {
+        scenario,
+        symptom,
+        message,
+        trials: specimen.trials,
+        trial: specimen.number,
+        faults_before: specimen.fired.map(|fired| fired.len()),
+        faults,
+        executors: replay.cluster.executors,
+        partitions: replay.input.partitions,
+        replay: format!("castally run {} --backend {}", shell_path(&path), search.backend),
+        saved: path.to_string_lossy().into(),
+        replays,
+        reproduced: reproduced as u32,
+    })
+}
+
+/// The message with which a scenario shows the symptom, if it does.
+fn show(lab: &mut Lab, point: usize, scenario: &Scenario, symptom: Symptom) -> Option<String> {
+    if interrupt::requested() {
+        return None;
+    }
+    Some(lab.run(point, scenario).ok()?.problem(symptom)?.message.clone())
+}

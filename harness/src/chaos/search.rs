@@ -1,0 +1,214 @@
+//! Runs trials on every core, and keeps the simplest failure of each kind.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, AtomicU64, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use castally_engine::fault::{Fault, FaultKind};
+use castally_results::counted;
+use castally_scenario::{Scenario, data::DataStore};
+use indicatif::ProgressBar;
+
+use super::{
+    Summary, Variation,
+    lab::{Lab, Outcome},
+    replay,
+    summary::FaultCount,
+    trial::lacks,
+};
+use crate::{
+    Castally,
+    backend::{BackendError, BackendName},
+    check::Symptom,
+    failure::Failure,
+    interrupt,
+    measure::progress_bar,
+};
+
+/// The search ends after this many hangs or crashes, since each can cost a whole timeout.
+const MOST_HANGS: u64 = 20;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    Trials(u64),
+    Time(Duration),
+}
+
+pub struct Search<'a> {
+    pub castally: &'a Castally,
+    pub backend: BackendName,
+    /// Already scaled down. Trials take them in turn, the first time each as it is written.
+    pub points: Vec<Scenario>,
+    pub store: Mutex<DataStore>,
+    pub variation: Variation,
+    pub limit: Limit,
+    pub threads: usize,
+}
+
+/// The simplest trial that showed a symptom.
+pub(super) struct Specimen {
+    pub number: u64,
+    pub point: usize,
+    pub scenario: Scenario,
+    pub fired: Option<Vec<Fault>>,
+    pub message: String,
+    /// How many trials showed the symptom.
+    pub trials: u64,
+}
+
+impl Specimen {
+    fn rank(&self) -> (usize, u64) {
+        (self.fired.as_ref().map_or(usize::MAX, Vec::len), self.number)
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    trials: u64,
+    failed: u64,
+    hangs: u64,
+    attempts: u64,
+    faults: BTreeMap<FaultKind, FaultCount>,
+    /// By the scenario's name and the symptom.
+    specimens: BTreeMap<(String, Symptom), Specimen>,
+}
+
+impl Tally {
+    fn count(&mut self, number: u64, point: usize, trial: &Scenario, outcome: &Outcome) {
+        self.trials += 1;
+        self.failed += u64::from(!outcome.problems.is_empty());
+        self.hangs += u64::from(outcome.fired.is_none());
+        self.attempts += outcome.attempts;
+        let mut seen = BTreeSet::new();
+        for fault in outcome.fired.iter().flatten() {
+            let count = self.faults.entry(fault.kind).or_default();
+            count.fired += 1;
+            count.trials += u64::from(seen.insert(fault.kind));
+        }
+        let mut seen = BTreeSet::new();
+        for problem in outcome.problems.iter().filter(|problem| seen.insert(problem.symptom)) {
+            let (scenario, fired) = (trial.clone(), outcome.fired.clone());
+            let message = problem.message.clone();
+            let mut kept = Specimen { number, point, scenario, fired, message, trials: 1 };
+            let key = (trial.name.clone(), problem.symptom);
+            if let Some(earlier) = self.specimens.remove(&key) {
+                let trials = earlier.trials + 1;
+                kept = Specimen { trials, ..std::cmp::min_by_key(earlier, kept, Specimen::rank) };
+            }
+            self.specimens.insert(key, kept);
+        }
+    }
+}
+
+/// What the threads of a search share.
+struct Shared {
+    started: Instant,
+    next: AtomicU64,
+    stop: AtomicBool,
+    tally: Mutex<Tally>,
+    bar: ProgressBar,
+}
+
+impl Search<'_> {
+    /// Searches, then shrinks each finding and saves it into `out`.
+    pub fn run(&self, out: &Path) -> Result<Summary, Failure> {
+        let shared = Shared {
+            started: Instant::now(),
+            next: AtomicU64::new(0),
+            stop: AtomicBool::new(false),
+            tally: Mutex::default(),
+            bar: progress_bar(1000),
+        };
+        let ended: Result<(), BackendError> = thread::scope(|scope| {
+            let work =
+                || self.work(&shared).inspect_err(|_| shared.stop.store(true, Ordering::Relaxed));
+            let workers: Vec<_> = (0..self.threads).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().try_for_each(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        });
+        let seconds = shared.started.elapsed().as_secs_f64();
+        if let Err(BackendError::Unavailable(cause)) = ended {
+            return Err(Failure::could_not_run(cause));
+        }
+        let tally = shared.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut summary = self.summary(&tally, seconds);
+        for ((_, symptom), specimen) in tally.specimens {
+            shared.bar.set_message(format!("shrinking the {symptom}"));
+            summary.findings.push(replay::save(self, symptom, specimen, out)?);
+        }
+        Ok(summary)
+    }
+
+    pub(super) fn lab(&self) -> Result<Lab<'_>, BackendError> {
+        Lab::new(self.castally, self.backend, &self.store)
+    }
+
+    fn work(&self, shared: &Shared) -> Result<(), BackendError> {
+        let mut lab = self.lab()?;
+        loop {
+            let number = shared.next.fetch_add(1, Ordering::Relaxed);
+            let progress = match self.limit {
+                Limit::Trials(trials) => number as f64 / trials as f64,
+                Limit::Time(_) if number == 0 => 0.0,
+                Limit::Time(time) => shared.started.elapsed().div_duration_f64(time),
+            };
+            if progress >= 1.0 || shared.stop.load(Ordering::Relaxed) || interrupt::requested() {
+                return Ok(());
+            }
+            let index = (number % self.points.len() as u64) as usize;
+            let trial = match &self.points[index] {
+                point if number == index as u64 => point.clone(),
+                point => self.variation.trial(point, number),
+            };
+            let outcome = lab.run(index, &trial)?;
+            let mut tally = shared.tally.lock().unwrap_or_else(PoisonError::into_inner);
+            tally.count(number, index, &trial, &outcome);
+            shared.stop.fetch_or(tally.hangs >= MOST_HANGS, Ordering::Relaxed);
+            let position = (progress * 1000.0) as u64;
+            if position > shared.bar.position() {
+                let trials = counted(tally.trials as usize, "trial");
+                shared.bar.set_position(position);
+                shared.bar.set_message(format!("{trials}, {} failed", tally.failed));
+            }
+        }
+    }
+
+    fn summary(&self, tally: &Tally, seconds: f64) -> Summary {
+        let count = |&kind: &FaultKind| {
+            let mut count = tally.faults.get(&kind).cloned().unwrap_or_default();
+            let lacking: Option<Vec<_>> = self.points.iter().map(|it| lacks(it, kind)).collect();
+            count.needs = lacking.and_then(|needs| needs.first().copied());
+            (kind, count)
+        };
+        let cut_short = match tally.hangs {
+            _ if interrupt::requested() => Some("the search was interrupted".into()),
+            MOST_HANGS.. => Some(format!("the search ended after {MOST_HANGS} hangs or crashes")),
+            _ => None,
+        };
+        let mut scenarios: Vec<String> = self.points.iter().map(|it| it.name.clone()).collect();
+        scenarios.dedup();
+        Summary {
+            format: super::summary::FORMAT,
+            scenarios,
+            backend: self.backend.to_string(),
+            seed: self.points[0].seed,
+            threads: self.threads,
+            trials: tally.trials,
+            failed_trials: tally.failed,
+            attempts: tally.attempts,
+            seconds,
+            trials_per_second: tally.trials as f64 / seconds,
+            cut_short,
+            faults: self.variation.kinds.iter().chain(tally.faults.keys()).map(count).collect(),
+            findings: Vec::new(),
+        }
+    }
+}

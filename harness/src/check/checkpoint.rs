@@ -1,0 +1,119 @@
+//! Pairs each reading of the accumulators with the oracle's.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use castally_results::AccumulatorResult;
+use serde_json::{Value, json};
+
+use super::{Findings, Judge};
+use crate::{
+    observation::{Observation, Reading},
+    oracle::{Truth, Versions},
+};
+
+/// Values of more items than this are abridged in results.
+const MOST_ITEMS: usize = 100;
+const ITEMS_KEPT: usize = 5;
+
+/// The accumulators as read after an action of the last segment of a period.
+pub(super) struct Checkpoint<'a> {
+    pub truth: Arc<Truth>,
+    pub action: u32,
+    observed: &'a [Reading],
+}
+
+impl Checkpoint<'_> {
+    pub fn segment(&self) -> u32 {
+        self.truth.segments.end - 1
+    }
+
+    pub fn job(&self, judge: &Judge) -> u32 {
+        self.segment() * judge.actions() + self.action
+    }
+
+    pub fn ends_period(&self, judge: &Judge) -> bool {
+        self.action + 1 == judge.actions()
+    }
+
+    pub fn expected(&self, accumulator: usize) -> &Reading {
+        &self.truth.readings[self.action as usize][accumulator]
+    }
+
+    pub fn observed(&self, accumulator: usize) -> &Reading {
+        &self.observed[accumulator]
+    }
+
+    pub fn in_words(&self, judge: &Judge) -> String {
+        match judge.scenario.stream {
+            Some(_) => format!("window {}", self.segment()),
+            None => judge.job_in_words(self.job(judge)),
+        }
+    }
+}
+
+/// In order. Readings out of place or incomplete are left out, for other checks to miss.
+pub(super) fn all<'a>(judge: &Judge, observation: &'a Observation) -> Vec<Checkpoint<'a>> {
+    let segments = judge.oracle.segments().len() as u32;
+    let checkpoint = |segment, action, versions: &Versions, observed: &'a Vec<Reading>| {
+        let valid = segment < segments
+            && action < judge.actions()
+            && observed.len() == judge.scenario.accumulators.len();
+        valid.then(|| Checkpoint { truth: judge.oracle.truth(segment, versions), action, observed })
+    };
+    if judge.scenario.stream.is_some() {
+        let (windows, action) = (observation.windows.iter(), judge.actions() - 1);
+        let mut checkpoints: Vec<_> = windows
+            .filter_map(|it| checkpoint(it.window, action, &it.versions, &it.totals))
+            .collect();
+        checkpoints.sort_by_key(Checkpoint::segment);
+        return checkpoints;
+    }
+    let jobs = observation.jobs.iter().filter(|job| job.segment + 1 == segments);
+    jobs.filter_map(|it| checkpoint(it.segment, it.action, &Versions::new(), it.readings.as_ref()?))
+        .collect()
+}
+
+pub(super) fn results(
+    judge: &Judge,
+    checkpoints: &[Checkpoint],
+    findings: &Findings,
+) -> BTreeMap<String, AccumulatorResult> {
+    let mut results = BTreeMap::new();
+    for (index, accumulator) in judge.scenario.accumulators.iter().enumerate() {
+        let reading = |checkpoint: &Checkpoint| castally_results::Reading {
+            after: checkpoint.in_words(judge),
+            expected: abridged(checkpoint.expected(index)),
+            observed: abridged(checkpoint.observed(index)),
+        };
+        let readings: Vec<_> = checkpoints.iter().map(reading).collect();
+        let Some(last) = readings.last() else { continue };
+        let result = AccumulatorResult {
+            kind: accumulator.kind.clone(),
+            expected: last.expected.clone(),
+            observed: last.observed.clone(),
+            cause: findings.causes.get(&accumulator.name).cloned(),
+            readings,
+        };
+        results.insert(accumulator.name.clone(), result);
+    }
+    results
+}
+
+fn abridged(reading: &Reading) -> Value {
+    let value = match reading {
+        Ok(value) => value,
+        Err(reason) => return json!({ "error": reason }),
+    };
+    let (items, first) = match value {
+        Value::Array(items) if items.len() > MOST_ITEMS => {
+            (items.len(), Value::from(&items[..ITEMS_KEPT]))
+        }
+        Value::Object(items) if items.len() > MOST_ITEMS => {
+            let first = items.iter().take(ITEMS_KEPT).map(|(key, it)| (key.clone(), it.clone()));
+            (items.len(), first.collect())
+        }
+        _ => return value.clone(),
+    };
+    let digest = format!("{:08x}", crc32fast::hash(value.to_string().as_bytes()));
+    json!({ "items": items, "digest": digest, "first": first })
+}

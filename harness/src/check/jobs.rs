@@ -1,0 +1,136 @@
+//! Every job ran and gave the right answer, and every executor held the whole table.
+
+use castally_results::counted;
+
+use super::{Findings, Judge, Symptom, checkpoint::Checkpoint};
+use crate::{
+    observation::{Answer, JobSeen, Observation, Record},
+    oracle::Versions,
+};
+
+/// Returns whether a job failed, after which nothing more runs.
+pub(super) fn check(
+    judge: &Judge,
+    observation: &Observation,
+    checkpoints: &[Checkpoint],
+    findings: &mut Findings,
+) -> bool {
+    entries(judge, observation, findings);
+    let stopped = failure(judge, observation, checkpoints, findings);
+    let all = judge.oracle.segments().len() as u32 * judge.actions();
+    let ran = observation.jobs.len() as u32;
+    // After a crash, a stream's last driver has run only the windows that were left.
+    let first = match judge.scenario.stream {
+        Some(_) => observation.jobs.first().map_or(all, |job| job.segment * judge.actions()),
+        None => 0,
+    };
+    let in_order = observation.jobs.iter().zip(first..).all(|(job, number)| {
+        (job.segment, job.action) == (number / judge.actions(), number % judge.actions())
+    });
+    if !in_order || first + ran > all || (first + ran < all && !stopped) {
+        let message = format!("expected {} in order, observed {ran}", counted(all as usize, "job"));
+        findings.fail(Symptom::WrongAnswer, message);
+        return stopped;
+    }
+    answers(judge, &observation.jobs, checkpoints, findings);
+    let reads = match judge.scenario.job.add_rate {
+        Some(_) => checkpoints.last().is_some_and(|last| last.ends_period(judge)),
+        None => checkpoints.len() as u32 == all,
+    };
+    let needs_readings = judge.scenario.stream.is_none() && !judge.scenario.accumulators.is_empty();
+    if needs_readings && !stopped && !reads {
+        findings.fail(Symptom::WrongValue, "the backend did not read every accumulator");
+    }
+    stopped
+}
+
+fn entries(judge: &Judge, observation: &Observation, findings: &mut Findings) {
+    let wrong = observation.broadcasts.iter().find_map(|seen| {
+        let versions = judge.data.tables.get(&seen.table)?;
+        let expected = versions[seen.version as usize % versions.len()].len() as u64;
+        let found = seen.entries.iter().find(|&&found| found != expected)?;
+        Some(format!(
+            "version {} of table `{}` has {expected} entries, but an executor found {found}",
+            seen.version, seen.table
+        ))
+    });
+    if let Some(message) = wrong {
+        findings.fail(Symptom::WrongAnswer, message);
+    }
+}
+
+fn failure(
+    judge: &Judge,
+    observation: &Observation,
+    checkpoints: &[Checkpoint],
+    findings: &mut Findings,
+) -> bool {
+    let failed = observation.jobs.iter().find_map(|job| {
+        let name = || judge.job_in_words(job.segment * judge.actions() + job.action);
+        job.result.as_ref().err().map(|reason| (name(), reason))
+    });
+    let unreadable = |text: &str| {
+        let mut readings = checkpoints
+            .iter()
+            .flat_map(|it| (0..judge.scenario.accumulators.len()).map(|index| it.observed(index)));
+        readings.any(|reading| reading.as_ref().is_err_and(|reason| reason.contains(text)))
+    };
+    match (&failed, &judge.scenario.expect.failure) {
+        (Some((job, reason)), Some(text)) if reason.contains(text) => {
+            findings.notes.push(format!("{job} failed, as expected: {reason}"));
+        }
+        (Some((job, reason)), Some(text)) => {
+            let message = format!("{job} failed, but not with \"{text}\": {reason}");
+            findings.fail(Symptom::JobFailed, message);
+        }
+        (Some((job, reason)), None) => {
+            findings.fail(Symptom::JobFailed, format!("{job} failed: {reason}"));
+        }
+        (None, Some(text)) if !unreadable(text) => {
+            let message = format!("expected a job to fail with \"{text}\", but none failed");
+            findings.fail(Symptom::ExpectationUnmet, message);
+        }
+        (None, _) => {}
+    }
+    failed.is_some()
+}
+
+fn answers(judge: &Judge, jobs: &[JobSeen], checkpoints: &[Checkpoint], findings: &mut Findings) {
+    let whole_run =
+        judge.scenario.stream.is_none().then(|| judge.oracle.truth(0, &Versions::new()));
+    // A window that was never stored has no versions to check it by.
+    let window = |segment| {
+        let found = checkpoints.binary_search_by_key(&segment, Checkpoint::segment);
+        found.ok().map(|index| &checkpoints[index].truth)
+    };
+    let wrong = jobs.iter().find_map(|job| {
+        let truth = whole_run.as_ref().or_else(|| window(job.segment))?;
+        let (expected, observed) =
+            (truth.answer(job.segment, job.action), job.result.as_ref().ok()?);
+        (expected != observed).then(|| {
+            let name = judge.job_in_words(job.segment * judge.actions() + job.action);
+            format!("{name}: {}", difference(expected, observed))
+        })
+    });
+    if let Some(message) = wrong {
+        findings.fail(Symptom::WrongAnswer, message);
+    }
+}
+
+fn difference(expected: &Answer, observed: &Answer) -> String {
+    if let (Answer::Records(expected), Answer::Records(observed)) = (expected, observed)
+        && let Some(at) = expected.iter().zip(observed).position(|(ours, theirs)| ours != theirs)
+    {
+        let record = |Record { row, count, hit }| {
+            format!("row {row} (count {count}, {})", if hit { "hit" } else { "miss" })
+        };
+        let (expected, observed) = (record(expected[at]), record(observed[at]));
+        return format!("expected {expected} as record {at}, observed {observed}");
+    }
+    let brief = |answer: &Answer| match answer {
+        Answer::Count(count) => count.to_string(),
+        Answer::Records(records) => counted(records.len(), "record"),
+        Answer::Done => "no result".into(),
+    };
+    format!("expected {}, observed {}", brief(expected), brief(observed))
+}

@@ -1,0 +1,249 @@
+//! One point being measured.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use castally_results::{Metric, Point, Unit, Verdict, statistics::median};
+use castally_scenario::{Scenario, data::Data};
+
+use super::{
+    METRICS,
+    latency::Latencies,
+    record,
+    sample::{Figures, Sample},
+};
+use crate::{
+    Castally,
+    backend::{Backend, BackendError, Fit, Visit},
+    check::{self, Findings, Judge, Symptom},
+    interrupt,
+    kinds::Kinds,
+    oracle::{Oracle, Versions},
+};
+
+/// One point being measured.
+///
+/// Call [`visit`](Self::visit) once a round, or for finer control [`open`](Self::open),
+/// [`warm_up`](Self::warm_up), [`sample`](Self::sample) and [`close`](Self::close). A
+/// [`BackendError::Point`] is both returned and recorded as the point's failure.
+pub struct Measurement {
+    kinds: Kinds,
+    scenario: Scenario,
+    data: Data,
+    fit: Fit,
+    oracle: Arc<Oracle>,
+    samples: BTreeMap<&'static str, Vec<f64>>,
+    cold: Option<Sample>,
+    latencies: BTreeMap<&'static str, Latencies>,
+    any_checked: bool,
+    any_fault_fired: bool,
+    symptoms: BTreeSet<Symptom>,
+    point: Point,
+}
+
+impl Measurement {
+    pub fn new(castally: &Castally, scenario: &Scenario, data: &Data, fit: &Fit) -> Self {
+        let oracle = Arc::new(Oracle::new(castally, scenario, data));
+        Self::with_oracle(castally, scenario, data, fit, oracle)
+    }
+
+    /// For points that share an oracle, from [`Oracles`](crate::oracle::Oracles).
+    pub fn with_oracle(
+        castally: &Castally,
+        scenario: &Scenario,
+        data: &Data,
+        fit: &Fit,
+        oracle: Arc<Oracle>,
+    ) -> Self {
+        Self {
+            kinds: castally.kinds.clone(),
+            scenario: scenario.clone(),
+            data: data.clone(),
+            fit: fit.clone(),
+            oracle,
+            samples: BTreeMap::new(),
+            cold: None,
+            latencies: BTreeMap::new(),
+            any_checked: false,
+            any_fault_fired: false,
+            symptoms: BTreeSet::new(),
+            point: Point {
+                scenario: scenario.name.clone(),
+                simulated: fit.simulated,
+                environment: record::fingerprints(scenario, data),
+                ..Point::default()
+            },
+        }
+    }
+
+    /// Opens the point, warms it up, takes `measure.samples` samples and closes it.
+    pub fn visit(&mut self, backend: &mut dyn Backend) -> Result<(), BackendError> {
+        let mut visit = self.open(backend)?;
+        self.warm_up(visit.as_mut())?;
+        for _ in 0..if self.fit.simulated { 1 } else { self.scenario.measure.samples } {
+            self.sample(visit.as_mut())?;
+        }
+        self.close(visit)
+    }
+
+    /// Starts a visit, and records its environment and `cluster.start`.
+    pub fn open(&mut self, backend: &mut dyn Backend) -> Result<Box<dyn Visit>, BackendError> {
+        if self.scenario.stream.is_none() {
+            // Now, so that the cluster does not idle between its warm-up and its first sample.
+            self.oracle.truth(0, &Versions::new());
+        }
+        let visit = backend.open(&self.scenario, &self.data).map_err(|error| self.blame(error))?;
+        self.point.environment.extend(visit.environment());
+        if let Some(time) = visit.cluster_start() {
+            self.samples.entry("cluster.start").or_default().push(time.as_secs_f64());
+        }
+        Ok(visit)
+    }
+
+    /// Takes the untimed samples that a visit starts with. They are checked too.
+    pub fn warm_up(&mut self, visit: &mut dyn Visit) -> Result<(), BackendError> {
+        let asked = self.scenario.measure.warmup;
+        if asked == 0 || self.fit.simulated {
+            return Ok(());
+        }
+        for _ in 0..asked.max(self.fit.min_warmup) {
+            let figures = self.observe(visit)?;
+            self.cold.get_or_insert(figures.metrics);
+        }
+        Ok(())
+    }
+
+    /// Takes one timed sample, and checks it against the oracle.
+    pub fn sample(&mut self, visit: &mut dyn Visit) -> Result<Sample, BackendError> {
+        let figures = self.observe(visit)?;
+        for (&name, &value) in &figures.metrics {
+            self.samples.entry(name).or_default().push(value);
+        }
+        for (&name, latencies) in &figures.latencies {
+            self.latencies.entry(name).or_default().include(latencies);
+        }
+        Ok(figures.metrics)
+    }
+
+    /// Ends a visit, and checks that it left nothing behind.
+    pub fn close(&mut self, visit: Box<dyn Visit>) -> Result<(), BackendError> {
+        let leftovers = visit.close().map_err(|error| self.blame(error))?;
+        self.note_problems(check::closed(&leftovers));
+        Ok(())
+    }
+
+    /// Whether a check has failed so far.
+    pub fn has_failed(&self) -> bool {
+        !self.symptoms.is_empty()
+    }
+
+    /// The point, with its thresholds checked. The caller knows, and fills in, `backend`,
+    /// `params`, `labels` and `rerun`.
+    pub fn finish(mut self) -> Point {
+        self.point.metrics = self.metrics();
+        let curves = self.latencies.iter().map(|(name, it)| (name.to_string(), it.curve()));
+        self.point.latencies = curves.filter(|(_, curve)| !curve.is_empty()).collect();
+        if self.any_checked && !self.symptoms.contains(&Symptom::HangOrCrash) {
+            let broken = check::thresholds(&self.scenario.expect, &self.point.metrics);
+            self.point.problems.extend(broken);
+        }
+        let remarks = self.remarks();
+        self.point.notes.extend(remarks);
+        self.point.verdict = match (self.point.problems.is_empty(), self.any_checked) {
+            (false, _) => Verdict::Fail,
+            (true, true) => Verdict::Pass,
+            (true, false) => Verdict::Skipped,
+        };
+        self.point
+    }
+
+    fn observe(&mut self, visit: &mut dyn Visit) -> Result<Figures, BackendError> {
+        if interrupt::requested() {
+            return Err(BackendError::Interrupted);
+        }
+        let observation = visit.sample().map_err(|error| self.blame(error))?;
+        let judge = Judge {
+            kinds: &self.kinds,
+            scenario: &self.scenario,
+            data: &self.data,
+            oracle: &self.oracle,
+            spark_semantics: self.fit.spark_semantics,
+        };
+        let (findings, figures) = (judge.sample(&observation), Figures::of(&judge, &observation));
+        if !self.has_failed() {
+            self.point.accumulators = judge.accumulators(&observation, &findings);
+            self.point.notes.clone_from(&findings.notes);
+            record::trace(&observation, &mut self.point);
+        }
+        self.any_checked = true;
+        self.any_fault_fired |= !observation.faults.is_empty();
+        self.note_problems(findings);
+        Ok(figures)
+    }
+
+    /// Keeps the problems whose symptom is new, so that each sample does not repeat the first.
+    fn note_problems(&mut self, findings: Findings) {
+        let new = findings.problems.into_iter().filter(|it| !self.symptoms.contains(&it.symptom));
+        for problem in Vec::from_iter(new) {
+            self.symptoms.insert(problem.symptom);
+            self.point.problems.push(problem.message);
+        }
+    }
+
+    fn blame(&mut self, error: BackendError) -> BackendError {
+        let BackendError::Point(cause) = &error else { return error };
+        // Ctrl-C reaches the whole process group, so a child may die of it before we notice.
+        if interrupt::requested() {
+            return BackendError::Interrupted;
+        }
+        let mut findings = Findings::default();
+        findings.fail(Symptom::HangOrCrash, cause);
+        self.note_problems(findings);
+        error
+    }
+
+    fn metrics(&self) -> BTreeMap<String, Metric> {
+        let metrics = METRICS.iter().filter_map(|info| {
+            let samples = self.samples.get(info.name)?;
+            let exact = self.cannot_vary(info.name) && samples.iter().all(|it| *it == samples[0]);
+            let cold = self.cold.as_ref().and_then(|cold| cold.get(info.name)).copied();
+            let cold = cold.filter(|_| !exact);
+            let metric = Metric::from_samples(info.unit, info.better, exact, samples.clone(), cold);
+            Some((info.name.to_owned(), metric))
+        });
+        metrics.collect()
+    }
+
+    fn cannot_vary(&self, metric: &str) -> bool {
+        let calm = !self.any_fault_fired && self.scenario.job.speculate_after.is_none();
+        match metric {
+            "broadcast.encoded_bytes" | "broadcast.block_size" | "job.asked_rate" => true,
+            "job.attempts" | "job.retries" => calm || self.fit.simulated,
+            _ => self.fit.simulated,
+        }
+    }
+
+    /// What would make a reader trust a pass more than it deserves.
+    fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        let typical = |name| self.samples.get(name).and_then(|samples| median(samples));
+        if let (Some(..1.0), Some(asked), Some(achieved)) =
+            (typical("job.sustained"), typical("job.asked_rate"), typical("job.achieved_rate"))
+        {
+            let [asked, achieved] = [asked, achieved].map(|rate| Unit::PerSecond.show(rate));
+            remarks.push(format!("{asked} was not sustained: the backlog grew at {achieved}"));
+        }
+        let by_chance = self.scenario.faults.chances.values().any(|&chance| chance > 0.0);
+        if by_chance && self.any_checked && !self.any_fault_fired {
+            remarks.push("no fault fired: raise the chances, or try another seed".into());
+        }
+        if let Some(symptom) = &self.scenario.replays {
+            let seen = self.symptoms.iter().any(|seen| seen.to_string() == *symptom);
+            let word = if seen { "reproduced" } else { "did not reproduce" };
+            remarks.push(format!("the {symptom} that this scenario replays {word}"));
+        }
+        remarks
+    }
+}

@@ -1,0 +1,194 @@
+//! Visits points in interleaved rounds, so that a drift of the machine falls on all of them alike.
+
+use std::{
+    io::IsTerminal,
+    time::{Duration, Instant},
+};
+
+use castally_results::{Point, Verdict, counted, printable};
+use castally_scenario::data::DataStore;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Measurement, Scheduled};
+use crate::{
+    Castally,
+    backend::{Backend, BackendError},
+    interrupt,
+    oracle::Oracles,
+};
+
+/// Starts the note on a point whose rounds were cut short.
+const PARTLY_MEASURED: &str = "measured in only";
+
+/// Why a run ends before its last point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Stop {
+    #[error("the run was interrupted")]
+    Interrupted,
+    #[error("the time budget ran out")]
+    OutOfBudget,
+}
+
+/// Whether a point needs no more measuring.
+pub(super) fn is_complete(point: &Point) -> bool {
+    point.verdict != Verdict::Skipped
+        && !point.notes.iter().any(|note| note.starts_with(PARTLY_MEASURED))
+}
+
+/// A bar on standard error, which is drawn only on a terminal and leaves nothing behind.
+pub fn progress_bar(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3} {wide_msg}");
+    let bar = ProgressBar::new(length).with_style(style.expect("the template is valid"));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_secs(1));
+    }
+    bar.with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+pub struct Runner<'a> {
+    castally: &'a Castally,
+    store: DataStore,
+    deadline: Option<Instant>,
+    bar: ProgressBar,
+    unavailable: Option<String>,
+}
+
+/// A point during its rounds.
+struct Underway<'a> {
+    scheduled: &'a mut Scheduled,
+    measurement: Measurement,
+    visits: u32,
+    /// It hung, crashed or cannot run here.
+    given_up: Option<BackendError>,
+}
+
+fn rounds(scheduled: &Scheduled) -> u32 {
+    if scheduled.fit.simulated { 1 } else { scheduled.scenario.measure.rounds }
+}
+
+impl<'a> Runner<'a> {
+    /// `all` is every point that [`run`](Self::run) will be given, for the progress bar.
+    pub fn new(
+        castally: &'a Castally,
+        store: DataStore,
+        deadline: Option<Instant>,
+        all: &[Scheduled],
+    ) -> Self {
+        let visits = all.iter().filter(|it| it.is_pending()).map(|it| u64::from(rounds(it))).sum();
+        Self { castally, store, deadline, bar: progress_bar(visits), unavailable: None }
+    }
+
+    /// Measures the pending points of one sweep. Those that share a set-up run together.
+    pub fn run(&mut self, backend: &mut dyn Backend, sweep: &mut [Scheduled]) -> Result<(), Stop> {
+        while let Some(next) = sweep.iter().find(|it| it.is_pending()) {
+            let setup = next.fit.shared_setup.clone();
+            let group =
+                sweep.iter_mut().filter(|it| it.is_pending() && it.fit.shared_setup == setup);
+            let mut group = self.prepare(group)?;
+            let ended = self.rounds(backend, &mut group);
+            group.into_iter().for_each(Underway::finish);
+            ended?;
+        }
+        Ok(())
+    }
+
+    /// Clears the progress bar, and says why a backend could not run some points, if so.
+    pub fn finish(self) -> Option<String> {
+        self.bar.finish_and_clear();
+        self.unavailable
+    }
+
+    fn prepare<'p>(
+        &mut self,
+        group: impl Iterator<Item = &'p mut Scheduled>,
+    ) -> Result<Vec<Underway<'p>>, Stop> {
+        let (castally, kinds) = (self.castally, self.castally.kinds.usages());
+        let (mut oracles, mut prepared) = (Oracles::default(), Vec::new());
+        for scheduled in group {
+            self.may_go_on()?;
+            self.bar.set_message(format!("{}: making data", printable(&scheduled.point.scenario)));
+            let Scheduled { scenario, fit, point } = scheduled;
+            match self.store.data(scenario, &kinds) {
+                Ok(data) => {
+                    let oracle = oracles.get(castally, scenario, &data);
+                    let measurement =
+                        Measurement::with_oracle(castally, scenario, &data, fit, oracle);
+                    prepared.push(Underway { scheduled, measurement, visits: 0, given_up: None });
+                }
+                Err(error) => {
+                    (point.verdict, point.problems) = (Verdict::Fail, vec![error.to_string()])
+                }
+            }
+        }
+        Ok(prepared)
+    }
+
+    fn rounds(&mut self, backend: &mut dyn Backend, group: &mut [Underway]) -> Result<(), Stop> {
+        let most = group.iter().map(|it| rounds(it.scheduled)).max().unwrap_or(0);
+        for round in 0..most {
+            if !std::io::stderr().is_terminal() {
+                let Point { scenario, backend, .. } = &group[0].scheduled.point;
+                let (scenario, points) = (printable(scenario), counted(group.len(), "point"));
+                eprintln!("{scenario} on {backend}: round {} of {most}, {points}", round + 1);
+            }
+            // What cannot start for one point cannot for the next, and may be slow to say so.
+            let mut shared_failure = None;
+            for underway in group.iter_mut().filter(|it| round < rounds(it.scheduled)) {
+                self.may_go_on()?;
+                underway.given_up = underway.given_up.take().or(shared_failure.clone());
+                if underway.given_up.is_none() {
+                    self.visit(backend, underway)?;
+                }
+                if let Some(error @ BackendError::Unavailable(_)) = &underway.given_up
+                    && !underway.scheduled.fit.shared_setup.is_empty()
+                {
+                    shared_failure = Some(error.clone());
+                }
+                self.bar.inc(1);
+            }
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, backend: &mut dyn Backend, underway: &mut Underway) -> Result<(), Stop> {
+        self.bar.set_message(printable(&underway.scheduled.point.name()).into_owned());
+        match underway.measurement.visit(backend) {
+            Ok(()) => underway.visits += 1,
+            Err(BackendError::Interrupted) => return Err(Stop::Interrupted),
+            Err(error) => {
+                if let BackendError::Unavailable(cause) = &error {
+                    self.unavailable.get_or_insert_with(|| cause.clone());
+                }
+                underway.given_up = Some(error);
+            }
+        }
+        Ok(())
+    }
+
+    fn may_go_on(&self) -> Result<(), Stop> {
+        if interrupt::requested() {
+            return Err(Stop::Interrupted);
+        }
+        match self.deadline {
+            Some(deadline) if Instant::now() >= deadline => Err(Stop::OutOfBudget),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Underway<'_> {
+    fn finish(self) {
+        let Self { scheduled, measurement, visits, given_up } = self;
+        let (failed, planned) = (measurement.has_failed(), rounds(scheduled));
+        if visits == 0 && !failed {
+            // It stays skipped, and pending only if the run stops here.
+            scheduled.point.problems.extend(given_up.map(|error| error.to_string()));
+            return;
+        }
+        let mut point = measurement.finish();
+        if visits < planned && !failed {
+            point.notes.push(format!("{PARTLY_MEASURED} {visits} of {planned} rounds"));
+        }
+        scheduled.complete(point);
+    }
+}
