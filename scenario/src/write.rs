@@ -89,6 +89,7 @@ impl Scenario {
                 format!("filter:{keep}")
             }
             Step::Filter { keep, .. } => format!("filter+add:{keep}"),
+            Step::Call { name } => format!("call:{name}"),
             Step::Cache => "cache".into(),
             Step::Shuffle => "shuffle".into(),
         };

@@ -62,6 +62,10 @@ pub enum Step {
         keep: Condition,
         accumulators: Vec<usize>,
     },
+    /// `call:NAME`: a function that the user's own crate registered.
+    Call {
+        name: String,
+    },
     Cache,
     /// `shuffle`: one record for each key, with the lowest row, the sum of the counts, and `hit`
     /// if any hit. It lands in `Segment::shuffle_partition`, in the byte order of the keys.

@@ -62,7 +62,7 @@ impl Reader<'_> {
             let node = list.items().get(index).unwrap_or(list);
             add(self, step.accumulators(), records);
             match step {
-                Step::Lookup { .. } => records.may_hit = true,
+                Step::Lookup { .. } | Step::Call { .. } => records.may_hit = true,
                 Step::Shuffle => records.is_shuffled = true,
                 Step::Filter { keep, .. } => self.check_condition(keep, node, records),
                 Step::Add { accumulators } if accumulators.is_empty() => {
@@ -155,6 +155,9 @@ fn step(node: &Node, scenario: &Scenario, functions: &[String]) -> Result<Parsed
             Step::Filter { keep: condition::parse(keep, node)?, accumulators: Vec::new() },
             word != "filter",
         ),
+        ("call", Some(name)) if functions.iter().any(|known| known == name) => {
+            (Step::Call { name: name.into() }, false)
+        }
         ("call", Some(name)) => {
             let help = suggest::advice(name, functions.iter().map(String::as_str));
             return Err(node.problem(format!("this program registers no function `{name}`"), help));

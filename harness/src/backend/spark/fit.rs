@@ -6,7 +6,8 @@ use std::{
 };
 
 use castally_scenario::{
-    BlockSize, Broadcast, FaultKind, LookupBy, MAIN_TABLE, Scenario, Shape, SparkApi, Strategy,
+    BlockSize, Broadcast, FaultKind, LookupBy, MAIN_TABLE, Scenario, Shape, SparkApi, Step,
+    Strategy,
 };
 
 use super::setup::Setup;
@@ -101,6 +102,10 @@ fn unsupported_cluster(Scenario { cluster, spark, .. }: &Scenario) -> Vec<String
 fn unsupported_job(scenario: &Scenario) -> Vec<String> {
     let codecs: BTreeSet<_> = scenario.broadcasts.values().map(|table| table.compression).collect();
     let mut reasons = those([
+        (
+            scenario.job.steps.iter().any(|step| matches!(step, Step::Call { .. })),
+            "A `call` step is a Rust function, which Spark cannot run.",
+        ),
         (codecs.len() > 1, "Spark compresses all the broadcasts of an application alike."),
         (
             scenario.spark.api == SparkApi::Sql && scenario.job.lookup != LookupBy::Broadcast,

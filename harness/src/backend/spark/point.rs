@@ -79,6 +79,7 @@ fn step(scenario: &Scenario, step: &Step) -> Value {
         }
         Step::Cache => json!({ "kind": "cache" }),
         Step::Shuffle => json!({ "kind": "shuffle" }),
+        Step::Call { .. } => unreachable!("a point that calls Rust is unsupported"),
     }
 }
 
