@@ -3,22 +3,20 @@
 use std::{
     collections::BTreeMap,
     env, fs,
-    io::{self, BufRead, BufReader, Write},
-    os::unix::process::CommandExt,
+    io::{self, Write},
+    os::unix::process::ExitStatusExt,
     path::Path,
-    process::{Child, ChildStdin, Command, Stdio},
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
-    thread,
+    process::Command,
+    sync::mpsc::RecvTimeoutError,
     time::{Duration, Instant},
 };
 
 use castally_scenario::Span;
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Installation, job, log::Log, private, setup::Setup, unwritable};
+use super::{Installation, driver::Driver, job, log::Log, private, setup::Setup, unwritable};
 use crate::{
     backend::BackendError,
     interrupt,
@@ -30,8 +28,6 @@ pub const PATIENCE: Duration = Duration::from_secs(180);
 /// How long the driver may take to stop by itself, which completes an event log.
 const GRACE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(20);
-/// Starts each reply, as the JVM prints to standard output too.
-const MARK: &[u8] = b"castally-reply ";
 
 pub struct Application {
     /// Versions and settings, without secrets.
@@ -131,7 +127,7 @@ impl Application {
                 Err(_) => {}
             }
         };
-        let reply: Result<T, String> = serde_json::from_slice(&line[MARK.len()..])
+        let reply: Result<T, String> = serde_json::from_slice(&line)
             .map_err(|error| Trouble::Refused(format!("its reply cannot be read: {error}")))?;
         reply.map_err(Trouble::Refused)
     }
@@ -143,14 +139,17 @@ impl Application {
         late: &str,
         error: fn(String) -> BackendError,
     ) -> BackendError {
-        self.driver = None;
+        let status = self.driver.take().and_then(|mut driver| driver.end());
         let cause = match trouble {
             Trouble::Interrupted => {
                 anstream::eprintln!("{}", self.log.report("Spark was interrupted"));
                 return BackendError::Interrupted;
             }
             Trouble::Late => late.into(),
-            Trouble::Died => self.log.cause().unwrap_or_else(|| "its driver was killed".into()),
+            Trouble::Died => match status.and_then(|status| status.signal()) {
+                Some(signal) => format!("its driver was killed by signal {signal}"),
+                None => self.log.cause().unwrap_or_else(|| "its driver ended".into()),
+            },
             Trouble::Refused(cause) => cause,
         };
         error(self.log.report(&format!("{what}: {cause}")))
@@ -214,45 +213,4 @@ fn escape(text: &str) -> String {
         _ => format!("\\u{unit:04x}"),
     };
     text.encode_utf16().map(unit).collect()
-}
-
-/// The driver's JVM. It leads a process group, with any executors that it starts.
-struct Driver {
-    process: Child,
-    /// The driver ends when this closes, however this process ends.
-    requests: Option<ChildStdin>,
-    replies: Receiver<Vec<u8>>,
-}
-
-impl Driver {
-    fn spawn(mut submit: Command, log: &Log) -> io::Result<Self> {
-        let (output, writer) = io::pipe()?;
-        let mut chatter = log.writer()?;
-        submit.stdin(Stdio::piped()).stdout(writer).stderr(log.writer()?).process_group(0);
-        let mut process = submit.spawn()?;
-        let (sender, replies) = mpsc::channel();
-        thread::spawn(move || {
-            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-                if line.starts_with(MARK) {
-                    let _ = sender.send(line);
-                } else if !line.is_empty() {
-                    let _ = chatter.write_all(&[&line[..], b"\n"].concat());
-                }
-            }
-        });
-        Ok(Self { requests: process.stdin.take(), process, replies })
-    }
-}
-
-impl Drop for Driver {
-    fn drop(&mut self) {
-        // Until the leader is reaped, no other group can have its id.
-        let group = Pid::from_child(&self.process);
-        let _ = kill_process_group(group, Signal::KILL);
-        let _ = self.process.wait();
-        let killed = Instant::now();
-        while test_kill_process_group(group).is_ok() && killed.elapsed() < GRACE / 4 {
-            thread::sleep(POLL);
-        }
-    }
 }

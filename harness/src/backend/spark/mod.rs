@@ -5,6 +5,7 @@
 //! [`Observation`].
 
 mod application;
+mod driver;
 mod fit;
 mod installation;
 mod job;

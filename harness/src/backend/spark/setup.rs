@@ -97,13 +97,7 @@ impl Setup {
     }
 
     pub fn public_settings(&self) -> BTreeMap<String, String> {
-        let signs = ["secret", "password", "token", "credential", "access.key", "accesskey"];
-        let mut settings = self.settings();
-        settings.retain(|key, value| {
-            let setting = format!("{key}={value}").to_lowercase();
-            !signs.iter().any(|sign| setting.contains(sign))
-        });
-        settings
+        Self { spark: self.spark.without_secrets(), ..self.clone() }.settings()
     }
 
     /// The values that no message may show.

@@ -109,6 +109,8 @@ final class Sample {
     Map<String, Object> seen = Json.object("segment", segment, "action", action);
     jobs.add(seen);
     spark.setLocalProperty(Attempt.JOB, Integer.toString(job));
+    // An event log then shows the action's own RDDs as such, and not as steps that may add.
+    spark.setCallSite(point.actions.get(action).kind + " at Actions.java");
     long submitted = elapsed();
     Supplier<Object> answer = null;
     try {
@@ -121,6 +123,7 @@ final class Sample {
       seen.put("result", Json.error(Json.describe(error)));
     }
     long finished = elapsed();
+    spark.clearCallSite();
     jobTime = finished - reading;
     seen.put("submitted", Json.duration(submitted));
     seen.put("finished", Json.duration(finished));
