@@ -1,15 +1,277 @@
 //! `castally compare`.
 
+use std::path::{Path, PathBuf};
+
+use castally_gate::{
+    Comparison, Policy, Summary, compare_stored, default_label, history::History, paired::Recording,
+};
+use castally_results::{Better, Results, write_atomically};
+use castally_scenario::{Span, Spark};
+use clap::ValueEnum;
+
 use crate::{
     Castally,
-    failure::{CommandResult, Failure},
+    backend::BackendName,
+    failure::{CommandResult, Conclusion, Failure},
+    interrupt,
+    measure::METRICS,
+    paired::{self, Contender, Paired, Setup},
 };
 
+const EXAMPLES: &str = "\
+Examples:
+  castally compare old/castally new/castally --scenario scenarios/nightly/
+  castally compare --scenario lookup.toml --base broadcast.compression=none --new broadcast.compression=lz4
+  castally compare --scenario lookup.toml --backend spark --budget 30m \\
+      --base spark.home=/opt/spark-3.5 --new spark.home=/opt/spark-4.3
+  castally compare monday/results.json tuesday/results.json --history castally-history.db
+
+Exits 1 if anything regressed. What is inconclusive, missing or new is shown, and exits 0.";
+
+/// Say whether anything got slower, between two binaries, two settings or two results
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A results file or its folder; with --scenario, a castally binary
+    #[arg(value_name = "BASE", requires = "new_path")]
+    base_path: Option<PathBuf>,
+    /// The same, for the side under test
+    #[arg(value_name = "NEW")]
+    new_path: Option<PathBuf>,
+    #[command(flatten)]
+    gate: Gate,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten, next_help_heading = "In pairs")]
+    pairs: Pairs,
+    /// A history, from which to take the noise between runs
+    #[arg(long, value_name = "FILE", conflicts_with = "scenario", help_heading = "Stored results")]
+    history: Option<PathBuf>,
+    /// The machine's label in that history [default: NEW's processor and cores]
+    #[arg(long, value_name = "LABEL", requires = "history", help_heading = "Stored results")]
+    machine: Option<String>,
+    /// Be one side of another castally's comparison
+    #[arg(long, hide = true)]
+    serve: bool,
+}
+
+#[derive(clap::Args)]
+#[group(requires = "scenario")]
+struct Pairs {
+    /// A scenario, or a folder of them, to run on both sides (repeatable)
+    #[arg(long, value_name = "FILE")]
+    scenario: Vec<PathBuf>,
+    /// A setting of the base alone (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    base: Vec<String>,
+    /// A setting of the new side alone (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    new: Vec<String>,
+    /// Run this on the new side instead of --scenario (repeatable)
+    #[arg(long, value_name = "FILE")]
+    new_scenario: Vec<PathBuf>,
+    /// Stop by then, and call what is undecided inconclusive
+    #[arg(long, value_name = "TIME", default_value = "60s")]
+    budget: Span,
+    /// Where both sides run
+    #[arg(long, value_enum, default_value = "local")]
+    backend: BackendName,
+    /// A setting of both sides (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Only the points with this swept value (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    only: Vec<String>,
+    /// The seed of the data and the faults
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Use each scenario's quick form, as `run --quick` does
+    #[arg(long)]
+    quick: bool,
+    /// Spend the whole budget evenly, and write every pair's samples to this file
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+/// What is gated. `history` shares these.
+#[derive(clap::Args)]
+pub(super) struct Gate {
+    /// How far a timing or memory may move and count as unchanged
+    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = percentage)]
+    band: f64,
+    /// Gate this timing or memory metric instead of the headline ones (repeatable)
+    #[arg(long, value_name = "NAME", value_parser = gateable)]
+    metric: Vec<String>,
+}
+
+/// Where a verdict goes. `history` shares these.
+#[derive(clap::Args)]
+pub(super) struct Output {
+    /// Print JSON instead of the table
+    #[arg(long)]
+    json: bool,
+    /// Also write Markdown to this file, for a job summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `compare` command"))
+    pub fn execute(self, castally: &Castally) -> CommandResult {
+        if self.serve {
+            return paired::serve(castally);
+        }
+        let paths = self.base_path.as_deref().zip(self.new_path.as_deref());
+        let (comparison, interrupted) = match paths {
+            _ if !self.pairs.scenario.is_empty() => {
+                self.pairs.compare(paths, self.gate.policy())?
+            }
+            Some((base, new)) => (self.compare_stored(base, new)?, false),
+            None => {
+                return Err(Failure::bad_input(
+                    "nothing to compare: give two results, two binaries with --scenario, or \
+                     --scenario with --base and --new",
+                ));
+            }
+        };
+        self.output.show(&comparison, &comparison.summary())?;
+        match (comparison.regressed(), interrupted) {
+            (true, _) => Ok(Conclusion::Failed),
+            (false, true) => Err(Failure::could_not_run("interrupted")),
+            (false, false) => Ok(Conclusion::Held),
+        }
     }
+
+    fn compare_stored(&self, base_path: &Path, new_path: &Path) -> Result<Comparison, Failure> {
+        let (base, new) = (read_results(base_path)?, read_results(new_path)?);
+        let label = self.machine.clone().unwrap_or_else(|| default_label(&new.machine));
+        // One machine's noise says nothing of how it differs from another. A label of the
+        // user's own says that they are all of a kind.
+        let applies = self.machine.is_some() || label == default_label(&base.machine);
+        let series = match &self.history {
+            Some(path) => History::open(path)?.series(&label)?,
+            None => Vec::new(),
+        };
+        let mut comparison = compare_stored(
+            (&base_path.to_string_lossy(), &base),
+            (&new_path.to_string_lossy(), &new),
+            if applies { &series } else { &[] },
+            &self.gate.policy(),
+        );
+        if self.history.is_some() && series.is_empty() {
+            let note = format!("The history has no machine \"{label}\"; --machine names another.");
+            comparison.notes.push(note);
+        }
+        Ok(comparison)
+    }
+}
+
+impl Pairs {
+    /// The comparison, and whether it was interrupted.
+    fn compare(
+        &self,
+        binaries: Option<(&Path, &Path)>,
+        policy: Policy,
+    ) -> Result<(Comparison, bool), Failure> {
+        if binaries.is_none() && self.base.len() + self.new.len() + self.new_scenario.len() == 0 {
+            return Err(Failure::bad_input(
+                "nothing tells the sides apart: give two binaries, or --base and --new KEY=VALUE",
+            ));
+        }
+        interrupt::catch();
+        let paired = Paired {
+            base: self.contender(binaries.map(|(base, _)| base), &[], &self.base)?,
+            new: self.contender(binaries.map(|(_, new)| new), &self.new_scenario, &self.new)?,
+            policy,
+            budget: self.budget.0,
+            evenly: self.record.is_some(),
+        };
+        let outcome = paired.run()?;
+        if let Some(path) = &self.record {
+            let recording = serde_json::json!(Recording::new(outcome.pairs, &paired.policy));
+            write_atomically(path, format!("{recording}\n")).map_err(Failure::could_not_run)?;
+        }
+        Ok((outcome.comparison, outcome.interrupted))
+    }
+
+    fn contender(
+        &self,
+        binary: Option<&Path>,
+        own_scenarios: &[PathBuf],
+        own_settings: &[String],
+    ) -> Result<Contender, Failure> {
+        let paths = binary.into_iter().chain(own_scenarios.iter().map(PathBuf::as_path));
+        let words = paths.map(|path| path.display().to_string());
+        let name: Vec<String> = words.chain(own_settings.iter().map(|it| shown(it))).collect();
+        let backend = self.backend.to_possible_value().expect("no backend is hidden");
+        Ok(Contender {
+            name: if name.is_empty() { "the scenario as it is".into() } else { name.join(" ") },
+            program: match binary {
+                Some(binary) => binary.into(),
+                None => std::env::current_exe().map_err(Failure::could_not_run)?,
+            },
+            setup: Setup {
+                scenarios: if own_scenarios.is_empty() { &self.scenario } else { own_scenarios }
+                    .into(),
+                backend: backend.get_name().into(),
+                set: [&self.set, own_settings].concat(),
+                only: self.only.clone(),
+                seed: self.seed,
+                quick: self.quick,
+            },
+        })
+    }
+}
+
+impl Gate {
+    pub fn policy(&self) -> Policy {
+        let mut policy = Policy { band: self.band, ..Policy::default() };
+        if !self.metric.is_empty() {
+            policy.metrics.clone_from(&self.metric);
+        }
+        policy
+    }
+}
+
+impl Output {
+    pub fn show(&self, outcome: &impl serde::Serialize, summary: &Summary) -> Result<(), Failure> {
+        if self.json {
+            print_json(outcome)?;
+        } else {
+            anstream::print!("{}", summary.styled());
+        }
+        let Some(path) = &self.markdown else { return Ok(()) };
+        write_atomically(path, summary.markdown()).map_err(Failure::could_not_run)
+    }
+}
+
+pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    anstream::println!("{}", serde_json::to_string_pretty(value).map_err(Failure::could_not_run)?);
+    Ok(())
+}
+
+pub(super) fn read_results(path: &Path) -> Result<Results, Failure> {
+    Results::read(path).map_err(Failure::bad_input)
+}
+
+/// A setting as a report may show it.
+fn shown(setting: &str) -> String {
+    match setting.split_once('=') {
+        Some((key, value)) if Spark::is_secret(key) || Spark::is_secret(value) => {
+            format!("{key}=…")
+        }
+        _ => setting.into(),
+    }
+}
+
+fn percentage(text: &str) -> Result<f64, String> {
+    let number = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    let percent = number.filter(|percent| *percent > 0.0 && *percent <= 100.0);
+    percent.map(|percent| percent / 100.0).ok_or("give a percentage up to 100%, such as 5%".into())
+}
+
+fn gateable(name: &str) -> Result<String, String> {
+    let gateable = METRICS.iter().filter(|metric| metric.better != Better::Neither);
+    let names: Vec<&str> = gateable.map(|metric| metric.name).collect();
+    let found = names.contains(&name).then(|| name.into());
+    found.ok_or_else(|| format!("the metrics that can be gated are {}", names.join(", ")))
 }

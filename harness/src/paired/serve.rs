@@ -1,0 +1,165 @@
+//! One side of a comparison, from within: measures what it is asked to, when it is asked to.
+
+use std::{
+    collections::hash_map::{Entry, HashMap},
+    io,
+};
+
+use castally_results::Point;
+use castally_scenario::data::DataStore;
+use clap::ValueEnum;
+
+use super::protocol::{self, Greeting, Offer, Reply, Request, Setup};
+use crate::{
+    Castally,
+    backend::{Backend, BackendError, BackendName, Visit},
+    commands::selection::{Selection, refuse_too_large},
+    failure::{CommandResult, Conclusion, Failure},
+    interrupt,
+    measure::{Invocation, Measurement, Scheduled, schedule},
+    oracle::Oracles,
+};
+
+/// Answers requests on standard input until it closes.
+pub fn serve(castally: &Castally) -> CommandResult {
+    interrupt::catch();
+    let mut server = Server {
+        castally,
+        backend: BackendName::Local,
+        store: DataStore::default(),
+        oracles: Oracles::default(),
+        points: Vec::new(),
+        measurements: HashMap::new(),
+        open: None,
+    };
+    let mut converse = || {
+        protocol::send(io::stdout(), &Greeting { protocol: protocol::VERSION })?;
+        while let Some(request) = protocol::receive(io::stdin().lock())? {
+            protocol::send(io::stdout(), &server.answer(request))?;
+        }
+        io::Result::Ok(Conclusion::Held)
+    };
+    converse().map_err(Failure::could_not_run)
+}
+
+struct Server<'a> {
+    castally: &'a Castally,
+    backend: BackendName,
+    store: DataStore,
+    oracles: Oracles,
+    points: Vec<Scheduled>,
+    /// Of the points that have been opened, by position.
+    measurements: HashMap<usize, Measurement>,
+    open: Option<Open>,
+}
+
+struct Open {
+    point: usize,
+    visit: Box<dyn Visit>,
+    /// A backend may keep processes for its next visit, so each visit has a backend of its own.
+    _backend: Box<dyn Backend>,
+}
+
+impl Server<'_> {
+    fn answer(&mut self, request: Request) -> Reply {
+        let answered = match request {
+            Request::Load(setup) => self.load(setup),
+            Request::Open(point) => self.open(point),
+            Request::Finish => Ok(Reply::Finished(self.finish())),
+            on_the_open_point => self.measure(on_the_open_point),
+        };
+        answered.unwrap_or_else(|error| match error {
+            BackendError::Point(_) => Reply::Failed,
+            BackendError::Unavailable(why) => Reply::CouldNotRun(why),
+            BackendError::Interrupted => Reply::Interrupted,
+        })
+    }
+
+    fn load(&mut self, setup: Setup) -> Result<Reply, BackendError> {
+        let Setup { scenarios, backend, set, only, seed, quick } = setup;
+        self.backend = BackendName::from_str(&backend, false).map_err(BackendError::Unavailable)?;
+        let loaded = Selection { scenarios, set, seed, quick, only }.load(self.castally);
+        let fitting = loaded.and_then(|all| refuse_too_large(&all, &[self.backend]).map(|()| all));
+        let sweeps = match fitting {
+            Ok(sweeps) => sweeps,
+            Err(Failure::BadInput(report) | Failure::CouldNotRun(report)) => {
+                // Only here can the report still show its place in the file.
+                eprintln!("{report:?}");
+                return Ok(Reply::BadInput("its scenarios or settings were refused".into()));
+            }
+        };
+        let invocation = Invocation { backend: self.backend, options: &[] };
+        let backend = self.castally.backend(self.backend)?;
+        self.points = sweeps.iter().flat_map(|it| schedule(it, &*backend, &invocation)).collect();
+        let offer = |scheduled: &Scheduled| Offer {
+            point: scheduled.point.clone(),
+            runnable: scheduled.is_pending(),
+            samples: scheduled.scenario.measure.samples,
+        };
+        Ok(Reply::Loaded(self.points.iter().map(offer).collect()))
+    }
+
+    fn open(&mut self, point: usize) -> Result<Reply, BackendError> {
+        let Scheduled { scenario, fit, .. } = self.points.get(point).ok_or_else(out_of_turn)?;
+        let measurement = match self.measurements.entry(point) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(first_time) => {
+                let data = match self.store.data(scenario, &self.castally.kinds.usages()) {
+                    Ok(data) => data,
+                    Err(error) => return Ok(Reply::BadInput(error.to_string())),
+                };
+                let oracle = self.oracles.get(self.castally, scenario, &data);
+                first_time.insert(Measurement::with_oracle(
+                    self.castally,
+                    scenario,
+                    &data,
+                    fit,
+                    oracle,
+                ))
+            }
+        };
+        let mut backend = self.castally.backend(self.backend)?;
+        let visit = measurement.open(&mut *backend)?;
+        self.open = Some(Open { point, visit, _backend: backend });
+        Ok(Reply::Done)
+    }
+
+    /// The point stays open only if it holds.
+    fn measure(&mut self, request: Request) -> Result<Reply, BackendError> {
+        let mut open = self.open.take().ok_or_else(out_of_turn)?;
+        let measurement = self.measurements.get_mut(&open.point).ok_or_else(out_of_turn)?;
+        let reply = match request {
+            Request::WarmUp => measurement.warm_up(&mut *open.visit).map(|()| Reply::Done)?,
+            Request::Sample => {
+                let mut sample = measurement.sample(&mut *open.visit)?;
+                let start = open.visit.cluster_start();
+                sample.extend(start.map(|time| ("cluster.start", time.as_secs_f64())));
+                Reply::Sampled(sample.into_iter().map(|(name, it)| (name.into(), it)).collect())
+            }
+            _ => {
+                measurement.close(open.visit)?;
+                return Ok(if measurement.has_failed() { Reply::Failed } else { Reply::Done });
+            }
+        };
+        if measurement.has_failed() {
+            return Ok(Reply::Failed);
+        }
+        self.open = Some(open);
+        Ok(reply)
+    }
+
+    fn finish(&mut self) -> Vec<Point> {
+        self.open = None;
+        let finish = |(position, mut scheduled): (usize, Scheduled)| {
+            if let Some(measurement) = self.measurements.remove(&position) {
+                scheduled.complete(measurement.finish());
+            }
+            scheduled.point
+        };
+        std::mem::take(&mut self.points).into_iter().enumerate().map(finish).collect()
+    }
+}
+
+fn out_of_turn() -> BackendError {
+    BackendError::Unavailable("it was asked about a point that is not open".into())
+}
