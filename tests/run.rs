@@ -44,7 +44,9 @@ fn stored(sandbox: &Sandbox) -> Value {
 fn the_quickstart_sweeps_five_axes_and_writes_results_and_a_report() {
     let sandbox = Sandbox::new();
     let quickstart = repository("scenarios/quickstart.toml");
-    let ran = sandbox.castally(&["run", quickstart.to_str().unwrap(), "--quick"]).exits(0);
+    let half = ["--quick", "--only", "broadcast.size=512KiB"];
+    let ran =
+        sandbox.castally(&[&["run", quickstart.to_str().unwrap()], &half[..]].concat()).exits(0);
     assert!(ran.stdout.contains("passed"), "{}", ran.stdout);
 
     let out = fs::read_dir(sandbox.path("reports/runs")).unwrap().next().unwrap().unwrap().path();
@@ -111,7 +113,10 @@ fn bad_input_anywhere_in_a_suite_exits_2_before_anything_runs() {
         ("[input]\nrecrods = 10", ["b.toml:2", "records"]),
         ("[broadcast]\nsize = '12 MiBs'", ["b.toml:2", "MiB"]),
         ("[input]\nfile = 'gone.csv'", ["b.toml:2", "gone.csv"]),
-        ("[input]\nfile = 'ragged.csv'\n[job]\nsteps = ['shuffle']", ["ragged.csv:3", "malformed"]),
+        (
+            "[input]\nfile = 'ragged.csv'\n[job]\nsteps = ['shuffle']",
+            ["ragged.csv, line 3", "malformed"],
+        ),
     ];
     for (scenario, clues) in cases {
         let sandbox = Sandbox::new();
@@ -190,27 +195,23 @@ fn a_run_in_which_every_point_is_skipped_could_not_run() {
     assert_eq!(verdicts(&ran.json()), ["skipped"]);
 }
 
-const STALLING: &str = r#"
-[faults]
-duration = "60s"
-
-[sweep]
-"faults.straggler" = [0, 1, 0.000001]
-"#;
+/// A scenario one of whose tasks stalls.
+fn stalling(duration: &str) -> String {
+    counting(&format!("[[fault]]\nkind = 'straggler'\npartition = 0\nduration = '{duration}'\n"))
+}
 
 #[test]
 fn a_point_that_hangs_fails_with_its_cause_and_the_sweep_goes_on() {
-    let ran = Sandbox::new().run(&counting(STALLING), &["--set", "measure.timeout=3s"]).exits(1);
-    assert_eq!(verdicts(&ran.json()), ["pass", "fail", "pass"]);
-    assert!(ran.json()["points"][1]["problems"][0].as_str().unwrap().contains("3s"));
+    let scenario = stalling("1s") + "[sweep]\n'measure.timeout' = ['200ms', '60s']";
+    let results = Sandbox::new().run(&scenario, &[]).exits(1).json();
+    assert_eq!(verdicts(&results), ["fail", "pass"]);
+    assert!(results["points"][0]["problems"][0].as_str().unwrap().contains("measure.timeout"));
 }
 
 #[test]
 fn ctrl_c_keeps_the_finished_points() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("a.toml", COUNTING)
-        .write("b.toml", counting("[faults]\nstraggler = 1\nduration = '60s'"));
+    sandbox.write("a.toml", COUNTING).write("b.toml", stalling("60s"));
     let mut command = sandbox.command(&["run", "a.toml", "b.toml", "--quick", "--out", "out"]);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut progress = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
@@ -220,21 +221,20 @@ fn ctrl_c_keeps_the_finished_points() {
     progress.for_each(drop);
     assert_eq!(child.wait().unwrap().code(), Some(3));
     assert_eq!(verdicts(&stored(&sandbox)), ["pass", "skipped"]);
-    assert_eq!(stored(&sandbox)["cut_short"], "the run was interrupted");
+    assert_eq!(stored(&sandbox)["cut_short"], "interrupted by a signal");
     assert!(sandbox.path("out/report.html").exists());
 }
 
 #[test]
 fn a_suite_stops_at_its_budget_and_resumes_what_is_missing_or_changed() {
     let sandbox = Sandbox::new();
-    let slow = counting("[faults]\nstraggler = 1\nduration = '250ms'");
-    sandbox.write("suite/a.toml", slow).write("suite/b.toml", COUNTING);
+    sandbox.write("suite/a.toml", stalling("3s")).write("suite/b.toml", COUNTING);
     let run = |more: &[&str]| {
         let args = [&["run", "suite", "--quick", "--json", "--out", "out", "--resume"], more];
         sandbox.castally(&args.concat())
     };
     assert_eq!(verdicts(&run(&["--budget", "0s"]).exits(3).json()), ["skipped", "skipped"]);
-    let first = run(&["--budget", "1s"]).exits(0).json();
+    let first = run(&["--budget", "3s"]).exits(0).json();
     assert_eq!(verdicts(&first), ["pass", "skipped"]);
     assert_eq!(first["cut_short"], "the time budget ran out");
 

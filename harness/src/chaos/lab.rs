@@ -41,7 +41,8 @@ pub(super) struct Lab<'a> {
     backend: Box<dyn Backend>,
     store: &'a Mutex<DataStore>,
     /// By point and seed.
-    known: HashMap<(usize, u64), (Data, Oracles)>,
+    data: HashMap<(usize, u64), Data>,
+    oracles: Oracles,
 }
 
 impl<'a> Lab<'a> {
@@ -50,19 +51,24 @@ impl<'a> Lab<'a> {
         backend: BackendName,
         store: &'a Mutex<DataStore>,
     ) -> Result<Self, BackendError> {
-        Ok(Self { castally, backend: castally.backend(backend)?, store, known: HashMap::new() })
+        let backend = castally.backend(backend)?;
+        Ok(Self { castally, backend, store, data: HashMap::new(), oracles: Oracles::default() })
+    }
+
+    pub fn forget_data(&mut self) {
+        (self.data, self.oracles) = Default::default();
     }
 
     /// Runs a variation of point number `point`. Fails only if the search cannot go on.
     pub fn run(&mut self, point: usize, trial: &Scenario) -> Result<Outcome, BackendError> {
         let kinds = &self.castally.kinds;
-        let (data, oracles) = match self.known.entry((point, trial.seed)) {
+        let data = match self.data.entry((point, trial.seed)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
                 let data = store.data(trial, &kinds.usages());
                 let data = data.map_err(|error| BackendError::Unavailable(error.to_string()))?;
-                place.insert((data, Oracles::default()))
+                place.insert(data)
             }
         };
         let (observation, leftovers) = match observe(self.backend.as_mut(), trial, data) {
@@ -74,7 +80,7 @@ impl<'a> Lab<'a> {
             }
             Err(error) => return Err(error),
         };
-        let oracle = &oracles.get(self.castally, trial, data);
+        let oracle = &self.oracles.get(self.castally, trial, data);
         let judge = Judge { kinds, scenario: trial, data, oracle, spark_semantics: false };
         let mut findings = judge.sample(&observation);
         findings.problems.extend(check::closed(&leftovers).problems);

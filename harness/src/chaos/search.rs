@@ -21,7 +21,7 @@ use super::{
     lab::{Lab, Outcome},
     replay,
     summary::FaultCount,
-    trial::lacks,
+    trial::{TRIALS_PER_DATA, lacks},
 };
 use crate::{
     Castally,
@@ -152,7 +152,7 @@ impl Search<'_> {
     }
 
     fn work(&self, shared: &Shared) -> Result<(), BackendError> {
-        let mut lab = self.lab()?;
+        let (mut lab, mut data_set) = (self.lab()?, 0);
         loop {
             let number = shared.next.fetch_add(1, Ordering::Relaxed);
             let progress = match self.limit {
@@ -162,6 +162,10 @@ impl Search<'_> {
             };
             if progress >= 1.0 || shared.stop.load(Ordering::Relaxed) || interrupt::requested() {
                 return Ok(());
+            }
+            if data_set != number / TRIALS_PER_DATA {
+                data_set = number / TRIALS_PER_DATA;
+                lab.forget_data();
             }
             let index = (number % self.points.len() as u64) as usize;
             let trial = match &self.points[index] {

@@ -13,8 +13,10 @@ use castally_scenario::{BlockSize, LinkRate, LookupBy, Scenario, Size, Span, Ste
 
 use super::scale::reads_files;
 
-/// How many sets of generated data a search draws from. The oracle's work on each is reused.
-const DATA_SEEDS: usize = 8;
+/// This many trials in a row share their generated data, and so the oracle's work.
+pub(super) const TRIALS_PER_DATA: u64 = 1024;
+/// How many sets of generated data a search cycles through.
+const DATA_SEEDS: u64 = 256;
 /// Shorter than the longer fault, so that some pauses outlast it and some do not.
 const SHORT_EXECUTOR_TIMEOUT: Span = Span::millis(100);
 const FAULT_DURATIONS: [Duration; 2] = [Duration::from_millis(5), Duration::from_millis(200)];
@@ -78,7 +80,7 @@ impl Variation {
         let key = [number as u32, (number >> 32) as u32];
         let mut dice = Dice(Random::keyed(point.seed, TRIAL_STREAM, &key));
         let mut trial = point.clone();
-        trial.seed ^= dice.0.below(DATA_SEEDS) as u64;
+        trial.seed ^= number / TRIALS_PER_DATA % DATA_SEEDS;
         let blocks = if self.shape { vary_shape(&mut trial, &mut dice) } else { 4 };
         // Heartbeats share a link with blocks, and the user's tables can be of any size.
         if self.network && !reads_files(point) {

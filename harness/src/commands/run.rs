@@ -95,7 +95,11 @@ impl Args {
                 let is_last = stretch.end == points.len();
                 ended = ended.and_then(|()| runner.run(backend.as_mut(), &mut points[stretch]));
                 if ended.is_ok() && !is_last {
-                    fill(&mut results, &points, Some("the run did not reach its end".into()));
+                    fill(
+                        &mut results,
+                        &points,
+                        Some("castally was killed, or is still running".into()),
+                    );
                     results.write(&out.join(RESULTS_FILE)).map_err(Failure::could_not_run)?;
                 }
             }

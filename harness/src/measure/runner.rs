@@ -1,12 +1,14 @@
 //! Visits points in interleaved rounds, so that a drift of the machine falls on all of them alike.
 
 use std::{
+    collections::HashSet,
     io::IsTerminal,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use castally_results::{Point, Verdict, counted, printable};
-use castally_scenario::data::DataStore;
+use castally_scenario::data::{Data, DataStore};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Measurement, Scheduled};
@@ -20,10 +22,12 @@ use crate::{
 /// Starts the note on a point whose rounds were cut short.
 const PARTLY_MEASURED: &str = "measured in only";
 
+const TYPICAL_CELL_BYTES: u64 = 24;
+
 /// Why a run ends before its last point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stop {
-    #[error("the run was interrupted")]
+    #[error("interrupted by a signal")]
     Interrupted,
     #[error("the time budget ran out")]
     OutOfBudget,
@@ -49,6 +53,8 @@ pub struct Runner<'a> {
     castally: &'a Castally,
     store: DataStore,
     deadline: Option<Instant>,
+    /// Points interleave only while their data fits in this many bytes.
+    data_budget: u64,
     bar: ProgressBar,
     unavailable: Option<String>,
 }
@@ -60,6 +66,23 @@ struct Underway<'a> {
     visits: u32,
     /// It hung, crashed or cannot run here.
     given_up: Option<BackendError>,
+}
+
+/// The data that a group of points holds, each table counted once.
+#[derive(Default)]
+struct Held {
+    seen: HashSet<usize>,
+    bytes: u64,
+}
+
+impl Held {
+    fn include(&mut self, data: &Data) {
+        let cells = data.input.rows * data.input.columns.len();
+        let input = (Arc::as_ptr(&data.input).addr(), cells as u64 * TYPICAL_CELL_BYTES);
+        let tables = data.tables.values().flatten().map(|it| (Arc::as_ptr(it).addr(), it.bytes()));
+        let new = tables.chain([input]).filter(|(address, _)| self.seen.insert(*address));
+        self.bytes += new.map(|(_, bytes)| bytes).sum::<u64>();
+    }
 }
 
 fn rounds(scheduled: &Scheduled) -> u32 {
@@ -75,7 +98,15 @@ impl<'a> Runner<'a> {
         all: &[Scheduled],
     ) -> Self {
         let visits = all.iter().filter(|it| it.is_pending()).map(|it| u64::from(rounds(it))).sum();
-        Self { castally, store, deadline, bar: progress_bar(visits), unavailable: None }
+        let data_budget = (super::machine().memory / 4).max(1 << 30);
+        Self {
+            castally,
+            store,
+            deadline,
+            data_budget,
+            bar: progress_bar(visits),
+            unavailable: None,
+        }
     }
 
     /// Measures the pending points of one sweep. Those that share a set-up run together.
@@ -104,12 +135,17 @@ impl<'a> Runner<'a> {
     ) -> Result<Vec<Underway<'p>>, Stop> {
         let (castally, kinds) = (self.castally, self.castally.kinds.usages());
         let (mut oracles, mut prepared) = (Oracles::default(), Vec::new());
+        let mut held = Held::default();
         for scheduled in group {
             self.may_go_on()?;
+            if held.bytes > self.data_budget {
+                break;
+            }
             self.bar.set_message(format!("{}: making data", printable(&scheduled.point.scenario)));
             let Scheduled { scenario, fit, point } = scheduled;
             match self.store.data(scenario, &kinds) {
                 Ok(data) => {
+                    held.include(&data);
                     let oracle = oracles.get(castally, scenario, &data);
                     let measurement =
                         Measurement::with_oracle(castally, scenario, &data, fit, oracle);

@@ -4,12 +4,15 @@ use std::{cmp::Reverse, rc::Rc};
 
 use castally_scenario::{
     Action, LookupBy, Segment, Step,
-    data::{Test, Texts},
+    data::{Table, Test, Texts},
 };
 use foldhash::HashMap;
 
 use super::{Oracle, Versions};
-use crate::observation::{Answer, Record};
+use crate::{
+    observation::{Answer, Record},
+    steps::StepFn,
+};
 
 pub(super) type Records<'a> = Box<dyn Iterator<Item = Record> + 'a>;
 
@@ -25,22 +28,25 @@ pub(super) fn ends_stage(step: &Step, lookup: LookupBy) -> bool {
 pub(super) enum Operation<'a> {
     Lookup(&'a [bool]),
     Filter(Test<'a>),
+    Call(&'a StepFn, &'a Table),
     Pass,
 }
 
 impl<'a> Operation<'a> {
     /// One for each step of the job.
     pub fn all(oracle: &'a Oracle, versions: &Versions) -> Rc<[Self]> {
-        let Oracle { scenario, data, hits, .. } = oracle;
+        let Oracle { castally, scenario, data, hits, .. } = oracle;
         let operation = |step: &'a Step| match step {
             Step::Lookup { table } => {
                 let version = versions.get(table).copied().unwrap_or(0);
                 Self::Lookup(hits.of(data, &scenario.input.key, table, version))
             }
             Step::Filter { keep, .. } => Self::Filter(data.input.test(keep)),
+            Step::Call { name } => Self::Call(
+                castally.steps.get(name).expect("scenarios name only known steps"),
+                &data.input,
+            ),
             Step::Add { .. } | Step::Cache | Step::Shuffle => Self::Pass,
-            #[allow(unreachable_patterns)]
-            _ => unimplemented!("the oracle cannot evaluate {step:?} yet"),
         };
         scenario.job.steps.iter().map(operation).collect()
     }
@@ -49,6 +55,7 @@ impl<'a> Operation<'a> {
         match self {
             Self::Lookup(hits) => Some(Record { hit: hits[record.row as usize], ..record }),
             Self::Filter(keep) => keep.holds(record.row as usize, record.hit).then_some(record),
+            Self::Call(step, input) => step(input, record),
             Self::Pass => Some(record),
         }
     }

@@ -164,3 +164,13 @@ fn points_share_an_oracle_only_if_they_share_job_and_data() {
     scenario.input.partitions = 2;
     assert!(!Arc::ptr_eq(&first, &oracles.get(&castally, &scenario, &data)));
 }
+
+#[test]
+fn a_users_step_is_called_on_each_record() {
+    let mut castally = Castally::default();
+    castally.steps.register("even", |_, record| (record.row % 2 == 0).then_some(record));
+    let even = Step::Call { name: "even".into() };
+    let scenario = job(&[even, add()], &[Action::Count], "sum", Some("n"));
+    let truth = Oracle::new(&castally, &scenario, &six_rows()).truth(0, &Versions::new());
+    assert_eq!(values(&truth), json!([1 + 3 + 5]));
+}
