@@ -1,14 +1,17 @@
 //! The scenarios that ship inside the binary.
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
-use crate::file::{Origin, Source};
+use crate::{
+    file::{Node, Origin, Source},
+    suggest,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BuiltIn {
     /// Its path under `scenarios/`, without `.toml`.
     pub name: &'static str,
-    pub text: &'static str,
+    pub(crate) text: &'static str,
 }
 
 impl BuiltIn {
@@ -22,13 +25,18 @@ impl BuiltIn {
         exact.or_else(|| by_stem.next().filter(|_| by_stem.next().is_none())).copied()
     }
 
+    /// The built-in scenario that a misspelt `name` may mean.
+    pub fn nearest(name: &str) -> Option<Self> {
+        Self::named(suggest::nearest(name, Self::ALL.iter().map(|built_in| built_in.name))?)
+    }
+
     /// The last part of its name.
-    pub fn stem(&self) -> &'static str {
+    fn stem(&self) -> &'static str {
         self.name.rsplit_once('/').map_or(self.name, |(_, stem)| stem)
     }
 
     /// The scenario that `extends = path` means in this one.
-    pub fn relative(&self, path: &str) -> Option<Self> {
+    pub(crate) fn relative(&self, path: &str) -> Option<Self> {
         let mut parts: Vec<&str> = self.name.split('/').collect();
         parts.pop();
         for part in path.strip_suffix(".toml").unwrap_or(path).split('/') {
@@ -39,6 +47,24 @@ impl BuiltIn {
             }
         }
         Self::named(&parts.join("/")).or_else(|| Self::named(path))
+    }
+
+    /// Its text as a file of the user's, with another name and an `extends` that still resolves.
+    pub fn copy_as(&self, name: &str) -> String {
+        let source = self.source();
+        let tree = Node::parse(&source).ok();
+        let written = |key| tree.as_ref()?.get(key);
+        let quoted = |text: &str| toml::Value::from(text).to_string();
+        let parent =
+            written("extends").and_then(|node| Some((node, self.relative(node.text()?)?.name)));
+        let mut edits: Vec<_> =
+            written("name").map(|node| (node, name)).into_iter().chain(parent).collect();
+        edits.sort_by_key(|(node, _)| Reverse(node.place.span.start));
+        let mut text = source.text().to_owned();
+        for (node, value) in edits {
+            text.replace_range(node.place.span.clone(), &quoted(value));
+        }
+        text
     }
 
     pub(crate) fn source(self) -> Arc<Source> {

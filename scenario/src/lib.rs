@@ -16,6 +16,7 @@
 
 mod built_in;
 pub mod data;
+mod describe;
 mod error;
 mod estimate;
 mod file;
@@ -33,6 +34,7 @@ mod units;
 mod write;
 
 pub use built_in::BuiltIn;
+pub use describe::{reference, schema};
 pub use error::ScenarioError;
 pub use estimate::Estimate;
 pub use load::{Options, load, load_all, load_text};

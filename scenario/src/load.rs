@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    MetricUse, ScenarioError, Sweep,
+    BuiltIn, MetricUse, ScenarioError, Sweep,
     data::KindUse,
     error::{Collect, Problem},
     file::{self, Address, Assignment, Node, Origin, Source, Value},
@@ -51,6 +51,13 @@ pub fn load_text(
 /// [`Options::only`] finds no point.
 pub fn load_all(paths: &[PathBuf], options: &Options) -> Result<Vec<Sweep>, ScenarioError> {
     load_sources(paths.iter().flat_map(|path| file::locate_all(path)).collect(), options)
+}
+
+impl BuiltIn {
+    /// Loads this scenario, even beside a file of the same name.
+    pub fn load(&self, options: &Options) -> Result<Sweep, ScenarioError> {
+        Ok(load_sources(vec![Ok(self.source())], options)?.remove(0))
+    }
 }
 
 /// Given a source, it gives a sweep or an error.

@@ -34,8 +34,8 @@ pub(crate) fn choices<'a>(candidates: impl IntoIterator<Item = &'a str>) -> Stri
     const MOST: usize = 40;
     match &candidates.into_iter().take(MOST + 1).collect::<Vec<_>>()[..] {
         [] => "there is none to choose from".into(),
-        many if many.len() > MOST => format!("choose from {}, ...", many[..MOST].join(", ")),
-        few => format!("choose from {}", few.join(", ")),
+        many if many.len() > MOST => format!("choose from `{}`, ...", many[..MOST].join("`, `")),
+        few => format!("choose from `{}`", few.join("`, `")),
     }
 }
 

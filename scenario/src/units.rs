@@ -135,18 +135,22 @@ impl Scale {
             );
             return Err(self.error(text, advice));
         }
-        let respelt = (self.respell)(&unit);
-        match self.units.iter().find(|(name, _)| name.eq_ignore_ascii_case(&respelt)) {
-            Some(&(_, factor)) => Ok((digits, factor)),
-            None if digits == "0" && unit.is_empty() => Ok((digits, 1)),
-            None => Err(self.error(
-                text,
-                match crate::suggest::nearest(&unit, names()) {
-                    Some(name) => format!("did you mean \"{digits}{name}\"? The units are {units}"),
-                    None => format!("use one of the units {units}, as in \"{}\"", self.example),
-                },
-            )),
+        if let Some(factor) = self.factor(&unit).or((digits == "0" && unit.is_empty()).then_some(1))
+        {
+            return Ok((digits, factor));
         }
+        let is_of_another =
+            [SIZES, SPANS, LINK_RATES].iter().any(|scale| scale.factor(&unit).is_some());
+        let advice = match crate::suggest::nearest(&unit, names()).filter(|_| !is_of_another) {
+            Some(name) => format!("did you mean \"{digits}{name}\"? The units are {units}"),
+            None => format!("use one of the units {units}, as in \"{}\"", self.example),
+        };
+        Err(self.error(text, advice))
+    }
+
+    fn factor(&self, unit: &str) -> Option<u64> {
+        let respelt = (self.respell)(unit);
+        self.units.iter().find(|(name, _)| name.eq_ignore_ascii_case(&respelt)).map(|unit| unit.1)
     }
 
     fn read(&self, text: &str) -> Result<f64, UnitError> {

@@ -1,15 +1,80 @@
-//! `castally check`.
+//! `castally check`: finds what is wrong with scenarios, and shows the points that would run.
 
+use castally_results::{Unit, counted, printable};
+use castally_scenario::{Sweep, data::DataStore};
+
+use super::{
+    list::{columns, print},
+    selection::{self, Selection},
+};
 use crate::{
     Castally,
-    failure::{CommandResult, Failure},
+    backend::BackendName,
+    failure::{CommandResult, Conclusion},
+    measure,
 };
 
+const EXAMPLES: &str = "\
+Examples:
+  castally check lookup.toml                     every mistake at once, or else the points
+  castally check scenarios/                      every scenario in a folder
+  castally check quickstart --only broadcast.serializer=json
+  castally check lookup.toml --backend local     refuse it if this machine cannot hold it
+
+Exits 0 if the scenarios and their data files are valid, and 2 if they are not.";
+
+/// Validate scenarios and their data files, and show the points that would run
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// Refuse what this machine cannot hold on these backends [default: only warn, if `sim` can]
+    #[arg(long, value_delimiter = ',')]
+    backend: Vec<BackendName>,
+}
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `check` command"))
+    pub fn execute(self, castally: &Castally) -> CommandResult {
+        let sweeps = self.selection.load(castally)?;
+        if self.backend.is_empty() {
+            selection::refuse_too_large(&sweeps, &[BackendName::Sim])?;
+            let memory = measure::machine().memory;
+            let reasons = sweeps
+                .iter()
+                .filter_map(|sweep| selection::too_large(sweep, BackendName::Local, memory));
+            reasons.for_each(|reason| selection::warn(&reason));
+        }
+        selection::refuse_too_large(&sweeps, &self.backend)?;
+        measure::check_data(castally, &sweeps, &mut DataStore::default())?;
+        print(&sweeps.iter().map(summary).collect::<Vec<_>>().join("\n"))?;
+        Ok(Conclusion::Held)
+    }
+}
+
+fn summary(sweep: &Sweep) -> String {
+    let estimate = sweep.estimate();
+    let mut text = format!(
+        "{}: {}; on real processes, roughly {} and {} of memory\n",
+        printable(&sweep.name),
+        counted(sweep.points.len(), "point"),
+        rough_time(estimate.time.as_secs_f64()),
+        Unit::Bytes.show(estimate.memory.0 as f64),
+    );
+    if !sweep.axes.is_empty() {
+        let points = sweep
+            .points
+            .iter()
+            .map(|point| sweep.axes.iter().map(|axis| point.labels[axis].clone()).collect());
+        text += &columns(&[sweep.axes.clone()].into_iter().chain(points).collect::<Vec<_>>());
+    }
+    text
+}
+
+fn rough_time(seconds: f64) -> String {
+    match seconds {
+        ..120.0 => format!("{:.0} s", seconds.ceil()),
+        ..7_200.0 => format!("{:.0} min", seconds / 60.0),
+        _ => format!("{:.0} h", seconds / 3_600.0),
     }
 }

@@ -1,15 +1,34 @@
-//! `castally completions`.
+//! `castally completions`: a completion script for a shell.
 
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::list::print;
 use crate::{
     Castally,
-    failure::{CommandResult, Failure},
+    cli::Cli,
+    failure::{CommandResult, Conclusion},
 };
 
+const EXAMPLES: &str = "\
+Examples:
+  castally completions bash > ~/.local/share/bash-completion/completions/castally
+  castally completions zsh > ~/.zfunc/_castally
+  castally completions fish > ~/.config/fish/completions/castally.fish";
+
+/// Print a completion script for a shell
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The shell to complete in
+    shell: Shell,
+}
 
 impl Args {
     pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `completions` command"))
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "castally", &mut script);
+        print(&String::from_utf8_lossy(&script))?;
+        Ok(Conclusion::Held)
     }
 }

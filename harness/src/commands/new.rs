@@ -1,15 +1,59 @@
-//! `castally new`.
+//! `castally new`: a commented scenario to edit.
 
+use std::path::PathBuf;
+
+use castally_results::write_atomically;
+use castally_scenario::BuiltIn;
+
+use super::list::print;
 use crate::{
     Castally,
-    failure::{CommandResult, Failure},
+    failure::{CommandResult, Conclusion, Failure},
+    measure::shell_path,
 };
 
+const EXAMPLES: &str = "\
+Examples:
+  castally new enrich                     write enrich.toml: a lookup job with counters
+  castally new sizes --from broadcast     only a broadcast, swept over sizes
+  castally new mine --from quickstart     a copy of any scenario in `castally list`";
+
+/// Write a commented scenario to edit
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The file to write; `.toml` is added
+    name: PathBuf,
+    /// A template (lookup, broadcast, accumulators, faults, stream) or any built-in scenario
+    #[arg(long, value_name = "TEMPLATE", default_value = "lookup")]
+    from: String,
+}
 
 impl Args {
     pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `new` command"))
+        let Self { name, from } = self;
+        let template =
+            BuiltIn::named(&format!("templates/{from}")).or_else(|| BuiltIn::named(&from));
+        let template = template.ok_or_else(|| {
+            let nearest =
+                BuiltIn::nearest(&from).map(|nearest| format!("did you mean `{}`? ", nearest.name));
+            Failure::bad_input(format!(
+                "there is no template `{from}`; {}`castally list` shows them all",
+                nearest.unwrap_or_default()
+            ))
+        })?;
+        let has_ending = name.extension().is_some_and(|ending| ending == "toml");
+        let path = if has_ending { name } else { name.with_added_extension("toml") };
+        let (shown, stem) =
+            (shell_path(&path), path.file_stem().unwrap_or_default().to_string_lossy());
+        if path.symlink_metadata().is_ok() {
+            return Err(Failure::bad_input(format!("{shown} already exists; choose another name")));
+        }
+        write_atomically(&path, template.copy_as(&stem).as_bytes())
+            .map_err(Failure::could_not_run)?;
+        print(&format!(
+            "Wrote {shown}. Edit it, then:\n  castally check {shown}\n  castally run {shown}\n"
+        ))?;
+        Ok(Conclusion::Held)
     }
 }

@@ -84,38 +84,30 @@ impl Node {
         deepest.unwrap_or_else(|table| table)
     }
 
-    /// Sets a key, adding the tables that lead to it.
+    /// Sets a key, adding the tables that lead to it. It adds no item to a list of tables.
     pub fn set(&mut self, address: &Address, new: Node) -> Result<(), Problem> {
-        let mut node = self;
-        let mut holder = "";
-        for step in &address.0 {
-            let is_list = matches!(holder, "accumulator" | "fault") && address.0[0] == holder;
-            if !is_list && node.is_table() && node.get(step).is_none() {
+        let steps = address.steps();
+        let (mut node, steps) = match steps[..] {
+            [list @ ("accumulator" | "fault"), name, ref rest @ ..] => {
+                let names: Vec<String> =
+                    self.get(list).map_or(Vec::new(), |items| item_names(items.items()).collect());
+                let index = names.iter().position(|known| known == name);
+                let item = index.and_then(|index| self.get_mut(list)?.items_mut().nth(index));
+                let help = || suggest::advice(name, names.iter().map(String::as_str));
+                let missing =
+                    || new.key.problem(format!("the scenario has no [[{list}]] `{name}`"), help());
+                (item.ok_or_else(missing)?, rest)
+            }
+            ref steps => (self, steps),
+        };
+        for step in steps {
+            if node.get(step).is_none() {
                 node.insert(step, Node::new(Value::Table(Vec::new()), &new.key));
             }
-            let names: Vec<String> = match &node.value {
-                Value::List(items) if is_list => item_names(items).collect(),
-                _ => Vec::new(),
-            };
-            let position = names.iter().position(|name| name == step);
-            let child = match (&mut node.value, position) {
-                (Value::List(items), Some(index)) => items.get_mut(index),
-                (Value::Table(entries), _) => {
-                    entries.iter_mut().find(|(name, _)| name == step).map(|(_, node)| node)
-                }
-                _ => None,
-            };
-            node = child.ok_or_else(|| match is_list {
-                true => new.key.problem(
-                    format!("the scenario has no [[{holder}]] `{step}`"),
-                    suggest::advice(step, names.iter().map(String::as_str)),
-                ),
-                false => new.key.problem(
-                    format!("`{holder}` has no key `{step}`"),
-                    format!("set `{holder}` as a whole"),
-                ),
-            })?;
-            holder = step;
+            let help = "the key before it holds a value, not a table";
+            node = node
+                .get_mut(step)
+                .ok_or_else(|| new.key.problem(format!("unknown key `{step}`"), help))?;
         }
         *node = new;
         Ok(())

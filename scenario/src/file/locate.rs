@@ -80,8 +80,7 @@ fn unreadable(path: &Path, error: &std::io::Error) -> Problem {
 }
 
 pub(super) fn not_found(path: &Path) -> Problem {
-    let built_in =
-        || suggest::nearest(path.to_str()?, BuiltIn::ALL.iter().map(|built_in| built_in.name));
+    let built_in = || Some(BuiltIn::nearest(path.to_str()?)?.name);
     let help = match suggest::nearest_file(path).or_else(|| built_in().map(String::from)) {
         Some(name) => format!("did you mean `{name}`?"),
         None => {

@@ -29,7 +29,7 @@ pub(crate) enum Origin {
 impl Source {
     pub fn new(name: &str, text: &str, origin: Origin) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        Arc::new(Self { code: NamedSource::new(name, text.to_owned()), origin })
+        Arc::new(Self { code: NamedSource::new(name, text.replace("\r\n", "\n")), origin })
     }
 
     pub fn text(&self) -> &str {

@@ -186,7 +186,8 @@ impl SectionInfo {
     fn unknown(&self, name: &str, node: &Node) -> Problem {
         let homes = sections().into_iter().filter(|section| section.key(name).is_some());
         let homes: Vec<String> = homes.map(SectionInfo::header).collect();
-        let help = if homes.is_empty() || node.is_table() {
+        let is_slip = self.keys.iter().any(|key| strsim::levenshtein(&key.name, name) == 1);
+        let help = if homes.is_empty() || is_slip || node.is_table() {
             suggest::advice(
                 name,
                 self.keys

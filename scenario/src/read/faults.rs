@@ -63,7 +63,7 @@ fn doubt(entry: &FaultEntry, fault: Fault, scenario: &Scenario) -> Option<Refusa
     ];
     let past_the_last = numbers.into_iter().find_map(|(key, number, count)| {
         let number = number.filter(|&number| u64::from(number) >= count)?;
-        let message = format!("{key} = {number} is past the last of {count}, so it cannot fire");
+        let message = format!("{key} = {number} is not below {count}, so this fault cannot fire");
         Some((key, message, "everything counts from 0"))
     });
     let lacking = scenario

@@ -38,7 +38,14 @@ impl Reader<'_> {
         };
         share_out(parsed, scenario);
         if self.found.conflicts.len() == conflicts {
-            self.follow_records(scenario);
+            return self.follow_records(scenario);
+        }
+        // With a step in doubt, check what holds wherever the adds end up.
+        let records = Records { input: &scenario.input, may_hit: true, is_shuffled: false };
+        for accumulator in
+            scenario.accumulators.iter().filter(|it| it.of.as_deref() != Some("count"))
+        {
+            self.check_add(accumulator, records);
         }
     }
 

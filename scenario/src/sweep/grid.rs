@@ -110,7 +110,7 @@ impl Grid {
                     ),
                     (Some(index), Some(&first)) if length(index) != length(first) => (
                         format!(
-                            "`{address}` has {} values, and `{}` has {}",
+                            "`{address}` has a length of {}, and `{}` of {}",
                             length(index),
                             self.axes[first].address,
                             length(first)
