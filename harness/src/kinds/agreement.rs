@@ -86,3 +86,15 @@ pub(super) fn hitters_within_bounds(reference: &Value, observed: &Value) -> bool
         && seen.others_at_most <= ceiling
         && exact.counts.values().all(|&count| count <= seen.others_at_most)
 }
+
+/// Whether two sketches could both be right about the same input.
+pub(super) fn hitters_overlap(a: &Value, b: &Value) -> bool {
+    let (Ok(a), Ok(b)) = (Hitters::deserialize(a), Hitters::deserialize(b)) else { return false };
+    let allows = |one: &Hitters, other: &Hitters| {
+        other.top.iter().all(|hitter| {
+            let listed = one.top.iter().find(|listed| listed.key == hitter.key);
+            hitter.at_least <= listed.map_or(one.others_at_most, |listed| listed.at_most)
+        })
+    };
+    a.total == b.total && allows(&a, &b) && allows(&b, &a)
+}

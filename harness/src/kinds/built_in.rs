@@ -4,6 +4,7 @@ use castally_engine::kinds::{
     Count, CountByKey, Distinct, FloatSum, HeavyHitters, Histogram, List, Max, Min, Set, Stats,
     Sum, TopK,
 };
+use castally_laws::Laws;
 use castally_scenario::{
     Accumulator,
     data::{Cell, CellType, KindUse, Reads},
@@ -30,6 +31,7 @@ pub(super) struct BuiltIn {
     agrees: fn(&Value, &Value) -> bool,
     /// What else is right under Spark's semantics.
     agrees_on_spark: fn(&Value, &Value) -> bool,
+    laws: fn() -> Laws,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +49,7 @@ const COUNT: BuiltIn = BuiltIn {
     reference: |_, cells| Ok(cells.count().into()),
     agrees: Value::eq,
     agrees_on_spark: |_, _| false,
+    laws: || Laws::of(Count::default()),
 };
 const OF_NUMBERS: BuiltIn = BuiltIn { reads: Reads::Numbers, ..COUNT };
 const OF_TEXT: BuiltIn = BuiltIn { reads: Reads::Text, ..COUNT };
@@ -58,6 +61,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         reads: Reads::WholeNumbers,
         zero: |_, _| Box::new(Sum::default()),
         reference: |_, cells| reference::sum(cells),
+        laws: || Laws::of(Sum::default()),
         ..COUNT
     },
     BuiltIn {
@@ -66,6 +70,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         reference: |_, cells| reference::float_sum(cells),
         agrees: agreement::same_number,
         agrees_on_spark: agreement::rounded_sum,
+        laws: || Laws::of(FloatSum::default()),
         ..OF_NUMBERS
     },
     BuiltIn {
@@ -76,6 +81,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         },
         reference: |_, cells| Ok(reference::shown(cells.min_by(reference::order))),
         agrees: agreement::same_number,
+        laws: || Laws::of(Min::<f64>::default()),
         ..OF_NUMBERS
     },
     BuiltIn {
@@ -86,6 +92,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         },
         reference: |_, cells| Ok(reference::shown(cells.max_by(reference::order))),
         agrees: agreement::same_number,
+        laws: || Laws::of(Max::<f64>::default()),
         ..OF_NUMBERS
     },
     BuiltIn {
@@ -93,6 +100,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         zero: |_, _| Box::new(Stats::default()),
         reference: |_, cells| reference::stats(cells),
         agrees: agreement::rounded_stats,
+        laws: || Laws::of(Stats::default()),
         ..OF_NUMBERS
     },
     BuiltIn {
@@ -100,6 +108,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         zero: |_, _| Box::new(List::<str>::default()),
         reference: |_, cells| Ok(reference::texts(cells).collect()),
         agrees_on_spark: agreement::same_texts_in_any_order,
+        laws: || Laws::of(List::<str>::default()),
         ..OF_TEXT
     },
     BuiltIn {
@@ -107,12 +116,14 @@ pub(super) const ALL: [BuiltIn; 13] = [
         zero: |_, _| Box::new(Set::default()),
         reference: |_, cells| Ok(reference::set(cells)),
         agrees_on_spark: agreement::same_texts_in_any_order,
+        laws: || Laws::of(Set::default()),
         ..OF_TEXT
     },
     BuiltIn {
         name: "count-by-key",
         zero: |_, _| Box::new(CountByKey::default()),
         reference: |_, cells| Ok(reference::count_by_key(cells)),
+        laws: || Laws::of(CountByKey::default()),
         ..OF_TEXT
     },
     BuiltIn {
@@ -120,6 +131,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         takes: Takes::K,
         zero: |accumulator, _| Box::new(TopK::new(k(accumulator))),
         reference: |accumulator, cells| Ok(reference::top(k(accumulator), cells)),
+        laws: || Laws::of(TopK::new(DEFAULT_K)),
         ..OF_TEXT
     },
     BuiltIn {
@@ -128,6 +140,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         zero: |accumulator, _| Box::new(HeavyHitters::new(k(accumulator))),
         reference: |accumulator, cells| Ok(reference::hitters(k(accumulator), cells)),
         agrees: agreement::hitters_within_bounds,
+        laws: || Laws::of(HeavyHitters::new(DEFAULT_K)).same_when(agreement::hitters_overlap),
         ..OF_TEXT
     },
     BuiltIn {
@@ -135,6 +148,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         zero: |_, _| Box::new(Distinct::default()),
         reference: |_, cells| Ok(reference::counts(cells).len().into()),
         agrees: agreement::estimate_within_bounds,
+        laws: || Laws::of(Distinct::default()),
         ..OF_TEXT
     },
     BuiltIn {
@@ -142,6 +156,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         takes: Takes::Bounds,
         zero: |accumulator, _| Box::new(Histogram::new(bounds(accumulator).iter().copied())),
         reference: |accumulator, cells| Ok(reference::histogram(bounds(accumulator), cells)),
+        laws: || Laws::of(Histogram::new(DEFAULT_BOUNDS)),
         ..OF_NUMBERS
     },
 ];
@@ -179,5 +194,9 @@ impl Kind for BuiltIn {
     fn agrees(&self, reference: &Value, observed: &Value, spark_semantics: bool) -> bool {
         (self.agrees)(reference, observed)
             || spark_semantics && (self.agrees_on_spark)(reference, observed)
+    }
+
+    fn laws(&self) -> Laws {
+        (self.laws)().named(self.name)
     }
 }

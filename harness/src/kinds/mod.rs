@@ -2,14 +2,17 @@
 
 mod agreement;
 mod built_in;
+mod custom;
 mod reference;
 
 use std::sync::Arc;
 
+use castally_laws::Laws;
 use castally_scenario::{
     Accumulator,
     data::{Cell, CellType, KindUse},
 };
+pub use custom::{Custom, FromCell, Registrable};
 use serde_json::Value;
 
 use crate::{observation::Reading, tally::Tally};
@@ -30,6 +33,9 @@ pub trait Kind: Send + Sync {
     /// Whether `observed` is right, given the reference value. With `spark_semantics`, order
     /// and rounding may differ.
     fn agrees(&self, reference: &Value, observed: &Value, spark_semantics: bool) -> bool;
+
+    /// A check of its merge laws.
+    fn laws(&self) -> Laws;
 }
 
 #[derive(Clone, Default)]
@@ -38,6 +44,12 @@ pub struct Kinds(Vec<Arc<dyn Kind>>);
 impl Kinds {
     pub fn built_in() -> Self {
         Self(built_in::ALL.iter().map(|&kind| Arc::new(kind) as _).collect())
+    }
+
+    /// Adds a kind of your own, such as a [`Custom`] one. It replaces any other of its name.
+    pub fn register(&mut self, kind: impl Kind + 'static) {
+        self.0.retain(|other| other.usage().name != kind.usage().name);
+        self.0.push(Arc::new(kind));
     }
 
     pub fn get(&self, name: &str) -> Option<&Arc<dyn Kind>> {
