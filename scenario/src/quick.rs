@@ -6,7 +6,9 @@ use castally_engine::fault::Moment;
 
 use crate::{Allowed, MetricUnit, Rate, Scenario, Size, Span, table_key};
 
-const RECORDS: u64 = 100_000;
+/// An input up to this size is left alone, so that its counts stay the ones that its author knows.
+const SMALL_INPUT: u64 = 100_000;
+const RECORDS: u64 = 20_000;
 const PARTITIONS: u32 = 256;
 const TABLE_BYTES: u64 = 1 << 20;
 /// One table, summed over every executor and version.
@@ -41,7 +43,12 @@ impl Cuts {
             axes.iter().filter(|axis| self.keys.contains(*axis)).map(String::as_str).collect(),
         );
         let unchecked = join(self.thresholds.iter().map(String::as_str).collect());
-        let swept = swept.map(|axes| format!("--quick scales down {axes}: points keep their labels but run on less, so do not compare their figures"));
+        let swept = swept.map(|axes| {
+            format!(
+                "--quick scales down {axes}: points keep their \
+             labels but run on less, so do not compare their figures"
+            )
+        });
         let unchecked =
             unchecked.map(|metrics| format!("--quick does not check the thresholds on {metrics}"));
         swept.into_iter().chain(unchecked).collect()
@@ -69,7 +76,7 @@ pub(crate) fn shrink(scenario: &mut Scenario) -> Cuts {
 
 fn shrink_job(scenario: &mut Scenario, cuts: &mut Cuts) {
     let Scenario { input, job, stream, broadcasts, faults, .. } = scenario;
-    if input.file.is_none() {
+    if input.file.is_none() && input.records > SMALL_INPUT {
         cuts.cap("input.records", &mut input.records, RECORDS);
     }
     // A script names partitions, jobs and windows, which must go on existing.
@@ -87,7 +94,7 @@ fn shrink_job(scenario: &mut Scenario, cuts: &mut Cuts) {
         }
     }
     if let Some(rate) = &mut job.add_rate {
-        let most = (RECORDS as f64 / job.duration.0.as_secs_f64()).ceil();
+        let most = (SMALL_INPUT as f64 / job.duration.0.as_secs_f64()).ceil();
         cuts.cap("job.add_rate", rate, Rate(most));
     }
 }

@@ -141,7 +141,9 @@ impl Scale {
         }
         let is_of_another =
             [SIZES, SPANS, LINK_RATES].iter().any(|scale| scale.factor(&unit).is_some());
-        let advice = match crate::suggest::nearest(&unit, names()).filter(|_| !is_of_another) {
+        let advice = match crate::suggest::nearest(&unit, names())
+            .filter(|_| !is_of_another && !unit.contains('/'))
+        {
             Some(name) => format!("did you mean \"{digits}{name}\"? The units are {units}"),
             None => format!("use one of the units {units}, as in \"{}\"", self.example),
         };

@@ -46,10 +46,20 @@ impl Args {
             reasons.for_each(|reason| selection::warn(&reason));
         }
         selection::refuse_too_large(&sweeps, &self.backend)?;
-        measure::check_data(castally, &sweeps, &mut DataStore::default())?;
+        let mut store = DataStore::default();
+        for sweep in sweeps.iter().filter(|sweep| reads_files(sweep)) {
+            measure::check_data(castally, std::slice::from_ref(sweep), &mut store)?;
+        }
         print(&sweeps.iter().map(summary).collect::<Vec<_>>().join("\n"))?;
         Ok(Conclusion::Held)
     }
+}
+
+fn reads_files(sweep: &Sweep) -> bool {
+    sweep.points.iter().map(|point| &point.scenario).any(|scenario| {
+        scenario.input.file.is_some()
+            || scenario.broadcasts.values().any(|table| table.file.is_some())
+    })
 }
 
 fn summary(sweep: &Sweep) -> String {

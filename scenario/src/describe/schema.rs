@@ -7,6 +7,7 @@ use crate::{
     keys::{self, Form, KeyInfo, SectionInfo},
 };
 
+const BOUND: &str = "A bound on the metric's median, such as \"< 500ms\", or a list of them.";
 const SWEEP: &str =
     "Keys in full, each with a list of values or a range. Every combination is a point.";
 
@@ -22,17 +23,16 @@ pub fn schema(options: &Options) -> Value {
             }
             "fault" => table["required"] = json!(["kind"]),
             "broadcast" => {
-                let description = "Further tables to broadcast, by name.";
-                schema["properties"]["broadcasts"] = json!({ "description": description, "type": "object", "additionalProperties": table });
+                let tables = json!({ "type": "object", "additionalProperties": table });
+                schema["properties"]["broadcasts"] = described("Further tables, by name.", tables);
             }
             "expect" => {
                 table["additionalProperties"] = true.into();
                 // Without quotes, `job.time` makes `job` a table.
                 table["properties"]["job"]["type"] = json!(["string", "object"]);
                 for metric in &options.metrics {
-                    let description =
-                        "A bound on the metric's median, such as \"< 500ms\", or a list of them.";
-                    table["properties"][&metric.name] = json!({ "description": description, "type": ["string", "number", "array"] });
+                    let bounds = json!({ "type": ["string", "number", "array"] });
+                    table["properties"][&metric.name] = described(BOUND, bounds);
                 }
             }
             _ => {}
@@ -50,15 +50,22 @@ pub fn schema(options: &Options) -> Value {
     schema
 }
 
+fn described(description: &str, mut schema: Value) -> Value {
+    schema["description"] = description.into();
+    schema
+}
+
 fn table(section: &SectionInfo) -> Value {
     let properties: Map<_, _> =
         section.keys.iter().map(|key| (key.name.clone(), property(key))).collect();
-    json!({ "description": section.doc, "type": "object", "properties": properties, "additionalProperties": false })
+    described(
+        section.doc,
+        json!({ "type": "object", "properties": properties, "additionalProperties": false }),
+    )
 }
 
 fn property(key: &KeyInfo) -> Value {
-    let mut property = value(&key.form, key.limits);
-    property["description"] = key.doc.as_str().into();
+    let mut property = described(&key.doc, value(&key.form, key.limits));
     if let Some(default) = &key.default {
         property["default"] = json!(default);
     }
@@ -66,7 +73,10 @@ fn property(key: &KeyInfo) -> Value {
 }
 
 fn value(form: &Form, limits: Option<(f64, f64)>) -> Value {
-    let quantity = |types: Value, example: &str| json!({ "type": types, "pattern": "^[0-9.]", "examples": [example] });
+    let quantity = |types: Value, example: &str| {
+        // A number and its unit.
+        json!({ "type": types, "pattern": "^[0-9.]", "examples": [example] })
+    };
     let mut schema = match form {
         Form::Whole => quantity(json!(["integer", "string"]), "100k"),
         Form::Number => json!({ "type": ["number", "string"], "pattern": "^-?[0-9.]" }),
@@ -106,20 +116,29 @@ fn range() -> Value {
         "step": part("Added to each value to give the next."),
         "factor": part("Multiplies each value to give the next."),
     });
-    json!({ "type": "object", "properties": properties, "required": ["from", "to"], "additionalProperties": false })
+    json!({
+        "type": "object",
+        "properties": properties,
+        "required": ["from", "to"],
+        "additionalProperties": false,
+    })
 }
 
 fn sweep() -> Value {
     let mut properties = json!({
         "together": { "description": "Lists of swept keys that move together.", "type": "array" },
-        "exclude": { "description": "Tables of swept values whose points are left out.", "type": ["array", "object"] },
+        "exclude": { "description": "Values of points to leave out.", "type": ["array", "object"] },
     });
     for section in keys::sections().into_iter().skip(1).filter(|section| !section.is_list) {
         for key in &section.keys {
             let list = json!({ "type": "array", "items": value(&key.form, key.limits) });
-            properties[format!("{}.{}", section.name, key.name)] = json!({ "description": key.doc, "anyOf": [list, { "$ref": "#/definitions/range" }] });
+            let axis = json!({ "anyOf": [list, { "$ref": "#/definitions/range" }] });
+            properties[format!("{}.{}", section.name, key.name)] = described(&key.doc, axis);
         }
     }
     let others = json!({ "type": ["array", "object"] });
-    json!({ "description": SWEEP, "type": "object", "properties": properties, "additionalProperties": others })
+    described(
+        SWEEP,
+        json!({ "type": "object", "properties": properties, "additionalProperties": others }),
+    )
 }

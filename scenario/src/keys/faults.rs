@@ -41,7 +41,8 @@ pub(crate) static FAULTS: LazyLock<Section<FaultPlan>> = LazyLock::new(|| {
         "seed",
         "Decides which faults fire. Default: the scenario's seed.",
     ));
-    let doc = "Faults by chance, at each attempt, block or window where they can fire. Chance spares a task's last allowed attempt.";
+    let doc = "Faults by chance, at each attempt, block or window where they can fire. Chance \
+         spares a task's last allowed attempt.";
     Section::new("faults", doc, Scenario::default().faults, keys)
 });
 
@@ -75,7 +76,8 @@ pub(crate) static FAULT: LazyLock<Section<FaultEntry>> = LazyLock::new(|| {
         key!(stage, "With `partition`: the stage, one more after each shuffle. Default: 0."),
         key!(
             partition,
-            "Moment: as an attempt at this partition is launched. With `after_action`: the stored partition to drop."
+            "Moment: as an attempt at this partition is launched. With `after_action`: the stored \
+             partition to drop."
         ),
         key!(attempt, "With `partition`: which attempt. Default: 0."),
         key!(after_action, "Moment: after this job ends. It needs a target."),
@@ -86,7 +88,8 @@ pub(crate) static FAULT: LazyLock<Section<FaultEntry>> = LazyLock::new(|| {
         key!(executor, "Target: this executor. With `block`: the one that receives it."),
         key!(
             holder_of,
-            "Target: the executor that stores this partition, or for `cache-eviction` and `shuffle-loss` the partition itself."
+            "Target: the executor that stores this partition, or for `cache-eviction` and \
+             `shuffle-loss` the partition itself."
         ),
         key!(
             target_executor,
@@ -94,6 +97,8 @@ pub(crate) static FAULT: LazyLock<Section<FaultEntry>> = LazyLock::new(|| {
         ),
         key!(duration, "How long it lasts. Default: `faults.duration`.").within(0, DAY),
     ];
-    let doc = "One scripted fault: a kind, one moment, and a target if it is not the moment's own executor or partition. Everything counts from 0. A fault that never fires fails the point.";
+    let doc = "One scripted fault: a kind, one moment, and a target if it is not the moment's own \
+         executor or partition. Everything counts from 0. A fault that never fires fails the \
+         point.";
     Section::new("fault", doc, Table::default(), keys)
 });

@@ -2,6 +2,7 @@
 //!
 //! Reading, writing, sweeping, the JSON Schema and the reference page all work from these lists.
 
+mod choice;
 mod faults;
 mod form;
 mod key;

@@ -2,14 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use castally_engine::fault::WindowPhase;
-use schemars::JsonSchema;
-use serde::{Deserialize, de::IntoDeserializer};
-
 use super::Form;
 use crate::{
-    BlockSize, Compression, Condition, Counting, FaultKind, LinkRate, LookupBy, Malformed, Rate,
-    Serializer, Shape, Size, Span, SparkApi, SparkSerializer, Strategy, UnitError,
+    BlockSize, Condition, LinkRate, Rate, Size, Span, UnitError,
     error::Problem,
     file::{Node, Value},
     read::condition,
@@ -45,7 +40,7 @@ fn mismatch(node: &Node, wanted: &str, help: &str) -> Problem {
 }
 
 /// A single value as text, whether or not it had quotes.
-fn scalar(node: &Node, wanted: &str) -> Result<String, Problem> {
+pub(super) fn scalar(node: &Node, wanted: &str) -> Result<String, Problem> {
     match node.value {
         Value::List(_) | Value::Table(_) => Err(mismatch(node, wanted, "write one value")),
         _ => Ok(node.label()),
@@ -211,61 +206,6 @@ quantities! {
     LinkRate, "none", |bits| bits as f64;
     Span, "none", |time: std::time::Duration| time.as_nanos() as f64 / 1e9;
     Rate, "max", f64::from;
-}
-
-/// The words of an enum, from the schema that its derive and its comments give.
-fn words<T: JsonSchema>() -> Vec<(String, String)> {
-    let schema = schemars::schema_for!(T).to_value();
-    let groups = schema["oneOf"].as_array().map_or(std::slice::from_ref(&schema), Vec::as_slice);
-    let mut words = Vec::new();
-    for group in groups {
-        let plain =
-            group["enum"].as_array().into_iter().flatten().map(|word| (word.as_str(), Some("")));
-        let described = (group["const"].as_str(), group["description"].as_str());
-        let pairs = plain.chain([described]).filter_map(|(word, meaning)| word.zip(meaning));
-        words.extend(pairs.map(|(word, meaning)| (word.into(), meaning.replace('\n', " "))));
-    }
-    words
-}
-
-macro_rules! choices {
-    ($($type:ty),*) => {$(
-        impl Setting for $type {
-            fn form() -> Form {
-                Form::Choice(words::<Self>())
-            }
-
-            fn read(node: &Node) -> Result<Self, Problem> {
-                let word = scalar(node, "a word")?;
-                Self::deserialize(word.as_str().into_deserializer()).map_err(
-                    |_: serde::de::value::Error| unknown_word(node, &word, &words::<Self>()),
-                )
-            }
-
-            fn write(&self) -> toml::Value {
-                toml::Value::try_from(self).expect("a choice is written as a word")
-            }
-        }
-    )*};
-}
-
-choices!(
-    Serializer,
-    Compression,
-    Strategy,
-    Counting,
-    Malformed,
-    Shape,
-    LookupBy,
-    SparkSerializer,
-    SparkApi,
-    FaultKind,
-    WindowPhase
-);
-
-fn unknown_word(node: &Node, word: &str, words: &[(String, String)]) -> Problem {
-    let help = suggest::advice(word, words.iter().map(|(word, _)| word.as_str()));
-    node.problem(format!("`{word}` is not one of the choices"), help)
 }
 
 impl Setting for BlockSize {

@@ -24,7 +24,8 @@ pub(crate) static TOP: LazyLock<Section<Scenario>> = LazyLock::new(|| {
         ),
         key!(
             replays,
-            "Written by `castally chaos`: the symptom that this scenario should show. `run` says whether it reproduced."
+            "Written by `castally chaos`: the symptom that this scenario should show. `run` says \
+             whether it reproduced."
         ),
     ];
     Section::new("", "These keys come before any table.", Table::default(), keys)
@@ -46,8 +47,13 @@ pub(crate) static CLUSTER: LazyLock<Section<Cluster>> = LazyLock::new(|| {
 pub(crate) static INPUT: LazyLock<Section<Input>> = LazyLock::new(|| {
     type Table = Input;
     let keys = vec![
-        key!(records, "Rows of the generated access log. Default: 1,000,000, or 10,000 in a scenario that has a broadcast table and no accumulator, `[job]` or `[stream]`.")
-        .within(0, u32::MAX).derived(),
+        key!(
+            records,
+            "Rows of the generated access log. Default: 1,000,000, or 10,000 in a \
+             scenario that has a broadcast table and no accumulator, `[job]` or `[stream]`."
+        )
+        .within(0, u32::MAX)
+        .derived(),
         key!(file, "Your own rows instead: CSV, TSV, JSON Lines, or a Parquet file or folder."),
         key!(key, "The column that lookups and shuffles use."),
         key!(partitions, "How many tasks each stage has.").within(1, 1_000_000),
@@ -93,11 +99,14 @@ pub(crate) static JOB: LazyLock<Section<Job>> = LazyLock::new(|| {
     let keys = vec![
         Key::apart::<Vec<String>>(
             "steps",
-            "In order: `lookup`, `lookup:TABLE`, `add`, `add:NAME`, `filter:CONDITION`, `filter+add:CONDITION`, `cache`, `shuffle`, `call:NAME`. Default: a lookup in each table, then `add` if there is an accumulator and no `foreach`.",
+            "In order: `lookup`, `lookup:TABLE`, `add`, `add:NAME`, `filter:CONDITION`, \
+             `filter+add:CONDITION`, `cache`, `shuffle`, `call:NAME`. Default: a lookup in each \
+             table, then `add` if there is an accumulator and no `foreach`.",
         ),
         Key::apart::<Vec<String>>(
             "actions",
-            "Each runs on the same lineage: `count`, `collect`, `foreach`, `take:N`, `top:K`. Default: `count`.",
+            "Each runs on the same lineage: `count`, `collect`, `foreach`, `take:N`, `top:K`. \
+             Default: `count`.",
         ),
         key!(counting, "Which deltas the driver merges."),
         key!(lookup, "How `lookup` steps find their table."),
@@ -121,7 +130,8 @@ pub(crate) static JOB: LazyLock<Section<Job>> = LazyLock::new(|| {
 pub(crate) static STREAM: LazyLock<Section<Stream>> = LazyLock::new(|| {
     type Table = Stream;
     let keys = vec![key!(windows, "How many windows the input is cut into.").within(1, 1_000_000)];
-    let doc = "Micro-batches: the job runs once for each window, and accumulators are read, stored and reset.";
+    let doc = "Micro-batches: the job runs once for each window, and accumulators are read, \
+         stored and reset.";
     Section::new("stream", doc, Table::default(), keys)
 });
 
@@ -134,7 +144,8 @@ pub(crate) static ACCUMULATOR: LazyLock<Section<Accumulator>> = LazyLock::new(||
         key!(when, "Which records add to it."),
         key!(
             of,
-            "The column to add; after a shuffle, the key or `count`. Default: `input.key` for a kind that reads text, and `bytes` of the generated log for one that reads numbers."
+            "The column to add; after a shuffle, the key or `count`. Default: `input.key` for a \
+             kind that reads text, and `bytes` of the generated log for one that reads numbers."
         ),
         key!(k, "How many items `top-k` and `heavy-hitters` keep.").within(1, 1_000_000),
         key!(bounds, "The upper bounds of a `histogram`'s buckets, ascending."),

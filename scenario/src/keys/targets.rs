@@ -29,7 +29,10 @@ pub(crate) static EXPECT: LazyLock<Section<Expect>> = LazyLock::new(|| {
         ),
         key!(leaks, "The point must leak, and fails if it does not."),
     ];
-    let doc = "What a point must show to pass. Besides these keys it takes a bound on any metric's median, as in `\"broadcast.ready\" = \"< 500ms\"`, and `\"accumulator.NAME\"` with `\"exact\"` (the default), a number, or `\"spark-rules\"`: wrong only as the observed attempts explain.";
+    let doc = "What a point must show to pass. Besides these keys it takes a bound on any \
+         metric's median, as in `\"broadcast.ready\" = \"< 500ms\"`, and `\"accumulator.NAME\"` \
+         with `\"exact\"` (the default), a number, or `\"spark-rules\"`: wrong only as the \
+         observed attempts explain.";
     Section::new("expect", doc, Table::default(), keys)
 });
 

@@ -90,10 +90,12 @@ pub enum Action {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum LookupBy {
+    /// Each executor holds one copy of the table.
     #[default]
     Broadcast,
     /// Shuffles table and records by key, so the step ends a stage. Each record lands in
     /// `Segment::shuffle_partition`, in the byte order of the keys, then in the order it came.
+    #[schemars(description = "Shuffles table and records by key, so the step ends a stage.")]
     ShuffleJoin,
     /// Each task reads the table from disk again.
     Reread,

@@ -37,6 +37,9 @@ struct Reader<'a> {
 /// The scenario means nothing unless the findings hold only warnings.
 pub(crate) fn scenario(root: &Node, options: &Options) -> (Scenario, Findings) {
     let mut reader = Reader { root, options, found: Findings::default() };
+    if root.entries().iter().all(|(key, _)| key == "name") {
+        reader.warn("name", "the scenario is empty", "add a [broadcast] or an [[accumulator]]");
+    }
     let mut scenario = reader.tables();
     reader.accumulators(&mut scenario);
     reader.job(&mut scenario);

@@ -63,13 +63,19 @@ pub(crate) fn expand(
         warnings.add(index, [findings.warnings, idle_keys(&scenario, &tree, &grid)].concat());
         points.push(Point { params, labels, scenario });
     }
-    problems.extend(errors.0.into_values().map(|Recurring { mut problem, points: count, first }| {
-        if count < points.len() {
-            let point = points[first].describe(&axes);
-            problem.help += &format!("\nThis concerns {count} of {} points, such as {point}; `exclude` under [sweep] leaves points out", points.len());
-        }
-        problem
-    }));
+    problems.extend(errors.0.into_values().map(
+        |Recurring { mut problem, points: count, first }| {
+            if count < points.len() {
+                let point = points[first].describe(&axes);
+                problem.help += &format!(
+                    "\nThis concerns {count} of {} points, such as {point}; \
+                 `exclude` under [sweep] leaves points out",
+                    points.len()
+                );
+            }
+            problem
+        },
+    ));
     if !problems.is_empty() {
         return Err(problems);
     }

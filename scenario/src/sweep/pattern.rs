@@ -21,7 +21,8 @@ pub(super) struct Pattern {
 impl Pattern {
     pub fn exclusion(node: &Node, grid: &Grid, base: &Node) -> Result<Self, Problem> {
         if node.entries().is_empty() {
-            let help = "write exclude = [{ \"broadcast.serializer\" = \"json\", \"broadcast.size\" = \"1GiB\" }]";
+            let help = "write exclude = [{ \"broadcast.serializer\" = \"json\", \
+                 \"broadcast.size\" = \"1GiB\" }]";
             return Err(node.problem("an exclusion is a table of swept keys and values", help));
         }
         let mut pattern = Self::default();

@@ -93,7 +93,8 @@ fn conditions_tell_numbers_from_text() {
 
 #[test]
 fn thresholds_are_held_in_base_units() {
-    let text = "[expect]\nbroadcast.ready = ['> 1ms', '< 2s']\n'broadcast.encoded_bytes' = '<= 1k'\n'job.retries' = 0";
+    let text = "[expect]\nbroadcast.ready = ['> 1ms', '< 2s']\n'broadcast.encoded_bytes' = '<= \
+         1k'\n'job.retries' = 0";
     let limits: Vec<_> = scenario(text).expect.thresholds.iter().map(|it| it.limit).collect();
     assert_eq!(limits, [0.001, 2.0, 1024.0, 0.0]);
 }

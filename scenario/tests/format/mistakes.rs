@@ -22,7 +22,8 @@ fn wrong_keys_and_values() {
         "[brodcast]\n[cluster]\nexecutor = 2\npartitions = 3\ncores = [1, 2]\nlink = '25MB/s'",
         "[broadcast]\nsize = '12MiBs'\nserializer = 'bincod'\nblock_size = 'atuo'\nlazy = 'yes'",
         "[job]\nduration = 500\nadd_rate = '5/min'\nmax_attempts = 1.5\ncounting = 'twice'",
-        "broadcast.size = '1t'\ncluster.executors = 1_000_000\nfaults.task_failure = nan\nseed = -1",
+        "broadcast.size = '1t'\ncluster.executors = 1_000_000\nfaults.task_failure = nan\nseed = \
+         -1",
         "[accumulator]\nname = 'a'\n[[stream]]",
         "extends = 'quikstart'",
     ]);
@@ -37,10 +38,12 @@ fn wrong_jobs() {
         "[[accumulator]]\nkind = 'summ'\nwhen = 'status = 5'\n[[accumulator]]\nwhen = 'path ~ ('",
         "[[accumulator]]\nkind = 'sum'\nof = 'amount'\nwhen = 'respons_ms > 1'",
         "[[accumulator]]\nwhen = 'status > 1 and bytes < 2'\n[[accumulator]]",
-        "job.steps = ['shuffle', 'add']\naccumulator = [{ kind = 'sum', of = 'count' }, { when = 'status > 1' }]",
+        "job.steps = ['shuffle', 'add']\naccumulator = [{ kind = 'sum', of = 'count' }, { when = \
+         'status > 1' }]",
         "job.steps = []\n[[accumulator]]\nkind = 'histogram'\nbounds = [2, 1]",
         "job = { add_rate = '1k/s', actions = ['count', 'count'] }\n[stream]",
-        "[broadcast]\nshape = 'bytes'\nshards = 2\nstrategy = 'per-task'\nreload_every = 2\nblock_size = 4",
+        "[broadcast]\nshape = 'bytes'\nshards = 2\nstrategy = 'per-task'\nreload_every = \
+         2\nblock_size = 4",
         "input.partitions = '1M'\nstream.windows = 1000",
         "[[accumulator]]\n[expect]\n'broadcast.redy' = '< 1s'\n'broadcast.ready' = '< 5MiB'\n\
          'job.retries' = '5'\n'accumulator.count' = 'right'\njob = 'ok'",
@@ -70,11 +73,14 @@ fn wrong_faults() {
 #[test]
 fn wrong_sweeps() {
     let told = refusals(&[
-        "[sweep]\n'broadcast.sise' = [1]\nseed = 3\n'cluster.cores' = [1, 0]\nname = ['a']\nexlude = []",
+        "[sweep]\n'broadcast.sise' = [1]\nseed = 3\n'cluster.cores' = [1, 0]\nname = \
+         ['a']\nexlude = []",
         "[sweep]\n'broadcast.size' = ['1m', '1024k']",
-        "[sweep]\nseed = { from = 1, to = 9, step = 0 }\ncluster.cores = { from = 1, to = 9, by = 2 }",
+        "[sweep]\nseed = { from = 1, to = 9, step = 0 }\ncluster.cores = { from = 1, to = 9, by = \
+         2 }",
         "[sweep]\nseed = { from = 1, to = '1G', step = 1 }",
-        "[sweep]\nseed = { from = 1, to = 999, step = 1 }\ncluster.cores = { from = 1, to = 999, step = 1 }",
+        "[sweep]\nseed = { from = 1, to = 999, step = 1 }\ncluster.cores = { from = 1, to = 999, \
+         step = 1 }",
         "[sweep]\nseed = [1, 2]\n'cluster.cores' = [1]\ntogether = ['seed', 'cluster.cores']",
         "[sweep]\nseed = [1, 2]\nexclude = [{ seed = 3 }, { sed = 1 }, { seed = [1, 2] }]",
         "[sweep]\n'broadcast.shape' = ['map', 'bytes']\n'broadcast.shards' = [1, 2]",
@@ -88,6 +94,7 @@ fn what_cannot_matter() {
     let cases = [
         "[broadcast]\nentries = 5\nsize = '1m'\n[job]\nduration = '1s'\ncounting = 'spark'",
         "[[accumulator]]\nwhen = 'hit'\nof = 'ip'",
+        "# nothing",
         "faults.cache_eviction = 0.1\n[[fault]]\nkind = 'task-panic'\npartition = 16",
     ];
     insta::assert_snapshot!(transcript(&cases, |text| sweep(text).warnings.join("\n")));

@@ -85,7 +85,7 @@ fn quick_scales_down_what_is_large_and_says_so() {
         (1, 0, 1)
     );
     let table = &scenario.broadcasts["broadcast"];
-    assert_eq!((scenario.input.records, table.size), (100_000, Size(1 << 20)));
+    assert_eq!((scenario.input.records, table.size), (20_000, Size(1 << 20)));
     assert!(table.reload_every.unwrap() < scenario.stream.unwrap().windows);
     assert_eq!(sweep.points[0].scenario.broadcasts["broadcast"].size, Size(1024));
     assert!(
@@ -103,7 +103,8 @@ fn quick_keeps_what_numbers_and_scripts_depend_on() {
     unchanged("[broadcast]\n[[accumulator]]\n[expect]\n'accumulator.count' = 1_000_000");
     unchanged("[broadcast]\n[[fault]]\nkind = 'relay-kill'\nblock = 9\nexecutor = 1");
     unchanged(
-        "input.records = 9\nstream.windows = 99\n[[fault]]\nkind = 'driver-crash'\nwindow = 50\nphase = 'planned'",
+        "input.records = 9\nstream.windows = 99\n[[fault]]\nkind = 'driver-crash'\nwindow = \
+         50\nphase = 'planned'",
     );
     assert_eq!(
         quick("input.records = 9\n[expect]\n'broadcast.ready' = '< 1ms'").0.expect.thresholds,

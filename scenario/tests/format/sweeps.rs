@@ -71,9 +71,8 @@ fn a_key_draws_a_warning_only_if_it_matters_at_no_point() {
     let serializers = "[sweep]\n'broadcast.serializer' = ['json', 'rkyv']\n'broadcast.shape' = ";
     assert_eq!(
         sweep(&format!("{serializers}['bytes']")).warnings,
-        [
-            "test.toml:2: sweeping `broadcast.serializer` changes nothing; bytes are sent as they are"
-        ]
+        ["test.toml:2: sweeping `broadcast.serializer` changes nothing; bytes are sent as they \
+             are"]
     );
     let mixed = sweep(&format!("{serializers}['bytes', 'map']"));
     assert!(mixed.warnings.is_empty());
