@@ -45,6 +45,10 @@ pub struct BroadcastSeen {
     pub block_size: Option<u64>,
     pub driver_bytes: Option<u64>,
     pub peer_bytes: Option<u64>,
+    /// On Spark: the value's size on the heap and, for a SQL join, what counts against
+    /// `spark.driver.maxResultSize`.
+    pub decoded_bytes: Option<u64>,
+    pub collected_bytes: Option<u64>,
     /// How many entries each executor found in its copy. Empty for a lazy or sharded table.
     pub entries: Vec<u64>,
 }

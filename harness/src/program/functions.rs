@@ -147,7 +147,8 @@ impl MapBatch for Apply {
             Some(Step::Filter { keep, .. }) if *keep != Condition::Always => {
                 (Some(input.test(keep)), None)
             }
-            _ => (None, None::<&crate::steps::StepFn>),
+            Some(Step::Call { name }) => (None, environment.castally.steps.get(name)),
+            _ => (None, None),
         };
         Ok(move |mut records: Vec<Record>| {
             adders.iter_mut().for_each(|add| add(&records));

@@ -46,8 +46,7 @@ impl Sample<'_> {
                 }
                 Step::Cache => records.cache(),
                 Step::Shuffle => records.map(Keyed).reduce_by_key(Tallied, partitions).map(Unkeyed),
-                #[allow(unreachable_patterns)]
-                _ => self.apply(&records, index, &[])?,
+                Step::Call { .. } => self.apply(&records, index, &[])?,
             };
         }
         Ok(records)

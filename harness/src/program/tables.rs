@@ -152,6 +152,7 @@ impl Published {
             driver_bytes: bytes(|spread| spread.driver_bytes),
             peer_bytes: bytes(|spread| spread.peer_bytes),
             entries: self.entries.clone(),
+            ..BroadcastSeen::default()
         }))
     }
 }

@@ -165,3 +165,32 @@ impl Vitals {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn excess(executor: Option<u32>, growth: Usage) -> Vec<String> {
+        let process = ProcessSeen { executor, cpu: Duration::ZERO, peak_memory: 0 };
+        Vitals { process, growth }.excess(3).into_iter().map(|leftover| leftover.what).collect()
+    }
+
+    #[test]
+    fn growth_beyond_an_executors_connections_is_a_leak() {
+        let connections = Usage { heap_bytes: 200 << 10, threads: 8, descriptors: 4 };
+        assert_eq!(excess(Some(0), connections), [""; 0]);
+        assert_eq!(excess(None, connections), ["bytes of heap", "threads", "file descriptors"]);
+        assert_eq!(excess(Some(0), Usage { threads: 9, ..connections }), ["threads"]);
+    }
+
+    #[test]
+    fn the_system_sees_threads_and_descriptors() {
+        let files: Vec<_> = (0..200).map(|_| tempfile::tempfile().unwrap()).collect();
+        let gate = std::sync::Barrier::new(41);
+        let seen = std::thread::scope(|scope| {
+            (0..40).for_each(|_| _ = scope.spawn(|| gate.wait()));
+            (usage(), gate.wait()).0
+        });
+        assert!(seen.threads >= 40 && seen.descriptors >= files.len() as u64);
+    }
+}
