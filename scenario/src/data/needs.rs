@@ -22,6 +22,7 @@ impl Needs {
         if uses_key(scenario) {
             needs.add(&scenario.input.key, Reads::Text);
         }
+        scenario.input.columns.iter().for_each(|column| needs.add(column, Reads::Text));
         for step in &scenario.job.steps {
             if let Step::Filter { keep, .. } = step {
                 needs.add_condition(keep)?;

@@ -17,7 +17,7 @@ use super::{
     parts::Part,
     rows::{Picker, Place, Row, Sink, Wanted, missing_column, same_name, utf8},
 };
-use crate::data::DataError;
+use crate::data::{DataError, error::quoted};
 
 /// How many different lists of fields to remember.
 const SHAPES: usize = 32;
@@ -102,7 +102,9 @@ fn not_an_object(line: &str, error: &serde_json::Error) -> DataError {
     }
     let reason = error.to_string();
     let reason = reason.rsplit_once(" at line ").map_or(reason.as_str(), |(reason, _)| reason);
-    DataError::new(format!("this is not a JSON object: {reason}")).fix(ONE_A_LINE)
+    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default().trim_end();
+    let place = if error.line() > 1 { "the end of the line".into() } else { quoted(rest) };
+    DataError::new(format!("this is not a JSON object: {reason} at {place}")).fix(ONE_A_LINE)
 }
 
 /// Adds the fields of each nested object that a wanted column such as `geo.country` looks into.

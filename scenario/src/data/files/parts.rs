@@ -32,10 +32,14 @@ impl Part {
         DataError::in_file(&self.path, problem)
     }
 
-    /// The text of the file, without a byte-order mark.
+    /// The text of the file, decompressed and without a byte-order mark.
     pub fn open_text(&self) -> Result<impl BufRead + use<>, DataError> {
         let file = File::open(&self.path).map_err(|error| self.error(error))?;
-        let bytes: Box<dyn Read> = Box::new(file);
+        let bytes: Box<dyn Read> = match extensions(&self.path).last().map(String::as_str) {
+            Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            Some("zst") => Box::new(zstd::Decoder::new(file).map_err(|error| self.error(error))?),
+            _ => Box::new(file),
+        };
         let mut text = BufReader::with_capacity(1 << 18, bytes);
         const MARK: &[u8] = "\u{feff}".as_bytes();
         if text.fill_buf().map_err(|error| self.error(error))?.starts_with(MARK) {
@@ -97,15 +101,22 @@ fn visit(
     Ok(())
 }
 
+/// Such as `csv` and `gz`, in lower case.
+fn extensions(path: &Path) -> Vec<String> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split('.').skip(1).map(str::to_lowercase).collect()
+}
+
 fn format_of(path: &Path) -> Result<Format, DataError> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
+    let mut extensions = extensions(path);
+    extensions.pop_if(|last| last == "gz" || last == "zst");
+    match extensions.last().map_or("", String::as_str) {
         "parquet" | "parq" | "pq" => Ok(Format::Parquet),
         "jsonl" | "ndjson" | "json" => Ok(Format::JsonLines),
-        other @ ("xlsx" | "xls" | "ods" | "orc" | "avro" | "zip" | "gz" | "zst" | "bz2" | "xz"
-        | "lz4" | "snappy" | "deflate") => {
+        other @ ("xlsx" | "xls" | "ods" | "orc" | "avro" | "zip" | "bz2" | "xz" | "lz4"
+        | "snappy" | "deflate") => {
             Err(DataError::in_file(path, format!("castally does not read .{other} files"))
-                .fix("save it as CSV, TSV, JSON Lines or Parquet"))
+                .fix("save it as CSV, TSV or JSON Lines (plain, .gz or .zst), or as Parquet"))
         }
         _ => Ok(Format::Delimited),
     }

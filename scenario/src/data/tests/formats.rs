@@ -24,6 +24,18 @@ fn json_lines_read_as_the_same_rows_in_csv() {
 }
 
 #[test]
+fn compressed_text_reads_as_plain_and_a_cut_off_file_is_an_error() {
+    let text = "ip,ms\na,1\nb,2\n";
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut gzip, text.as_bytes()).unwrap();
+    let zstd = zstd::encode_all(text.as_bytes(), 1).unwrap();
+    for (name, bytes) in [("log.CSV.gz", gzip.finish().unwrap()), ("log.csv.zst", zstd)] {
+        assert_eq!(input(name, &bytes, Malformed::Error), input("log.csv", text, Malformed::Error));
+        refused(input(name, &bytes[..bytes.len() - 3], Malformed::Keep), &[name]);
+    }
+}
+
+#[test]
 fn a_dotted_column_looks_into_nested_objects() {
     let folder = folder(&[("a.json", br#"{"geo":{"at":{"x":3},"city":"Oslo"}}"#)]);
     let columns = [("geo.at.x", Reads::Numbers), ("geo.city", Reads::Text)];
@@ -36,6 +48,7 @@ fn bad_json_is_named_by_its_line_or_kept() {
     let cut = "{\"ip\":\"a\",\"ms\":1}\n\n{\"ip\":\"b\n";
     refused(json(cut), &["log.jsonl, line 3", "not a JSON object"]);
     assert_eq!(input("log.jsonl", cut, Malformed::Keep).unwrap().malformed, [false, true]);
+    refused(json(r#"{"ip":"a","ms":NaN}"#), &["line 1", "at `NaN}`"]);
     refused(json("[{\"ip\":\"a\"}]"), &["line 1", "JSON array"]);
     refused(json(r#"{"ip":"a","ms":1,"ms":2}"#), &["line 1", "both named `ms`"]);
     refused(json(r#"{"ips":"a","ms":1}"#), &["no column `ip`", "did you mean `ips`?"]);

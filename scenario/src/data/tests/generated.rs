@@ -116,6 +116,9 @@ fn only_what_the_job_reads_is_made() {
     let lookup = |shape| with_table(Broadcast { shape, size: Size(99), ..Broadcast::default() });
     assert_eq!(columns(lookup(Shape::Map)), "ip");
     assert_eq!(columns(lookup(Shape::Bytes)), "");
+    let mut listed = reading(&[]);
+    listed.input.columns = vec!["path".into()];
+    assert_eq!(columns(listed), "path");
     let mut counts = reading(&[("count", Reads::Numbers)]);
     counts.job.steps = vec![Step::Shuffle, Step::Add { accumulators: vec![0] }];
     assert_eq!(columns(counts.clone()), "ip");
