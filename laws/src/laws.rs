@@ -209,10 +209,9 @@ fn notes(search: &Search) -> impl Iterator<Item = String> {
     let refusal = search.refusal.as_ref().map(|error| {
         format!("Some generated inputs were left out, because even in one piece add threw {error}")
     });
-    let printed = search.subject.printed().map(|(lines, first)| {
-        format!(
-            "It printed as it ran (lines: {lines}). The first: {first}"
-        )
-    });
+    let printed = search
+        .subject
+        .printed()
+        .map(|(lines, first)| format!("It printed as it ran (lines: {lines}). The first: {first}"));
     [guess, refusal, printed].into_iter().flatten()
 }

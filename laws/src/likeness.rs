@@ -50,6 +50,12 @@ impl Scale {
         match (a, b) {
             _ if a == b => Likeness::Exact,
             _ if self.out_of_range(a) || self.out_of_range(b) => Likeness::Rounding,
+            // As in Python, where `False or 0` is 0 and `0 or False` is False.
+            (Value::Bool(flag), other) | (other, Value::Bool(flag))
+                if other.as_f64() == Some(f64::from(*flag)) =>
+            {
+                Likeness::Exact
+            }
             (Value::Number(a), Value::Number(b)) => self.of_numbers(a, b),
             (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
                 match self.loosest(a.iter().zip(b)) {

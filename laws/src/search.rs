@@ -1,9 +1,6 @@
 //! Searches for a counterexample to one law, from small inputs to large.
 
-use std::{
-    cell::RefCell,
-    time::{Duration, Instant},
-};
+use std::cell::RefCell;
 
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestRunner};
 use serde_json::Value;
@@ -22,11 +19,8 @@ use crate::{
 const ROUNDS: [(usize, u32); 3] = [(4, 40), (30, 30), (300, 15)];
 /// Further rounds for [`Law::Split`], to pass the size at which a state truncates or compacts.
 const LARGE_ROUNDS: [(usize, u32); 4] = [(300, 25), (1200, 10), (4800, 5), (19_200, 3)];
-/// A large round begins only if it would end within this time even with a quadratic `add`.
-const LARGE_ROUND_TIME: Duration = Duration::from_secs(3);
-/// No round begins once a law has taken this long.
-const LAW_TIME: Duration = Duration::from_secs(1);
-const SHRINK_MILLISECONDS: u32 = 3000;
+/// A large round begins only if its adds would take no longer than this, even if quadratic.
+const LARGE_ROUND_SECONDS: f64 = 2.0;
 
 pub type Comparison = dyn Fn(&Value, &Value) -> bool;
 
@@ -48,6 +42,8 @@ pub struct Searched {
     pub cases: u64,
     pub most_elements: usize,
     pub counterexample: Option<Counterexample>,
+    /// For each case of the latest round, the seconds of its sequential adds over their number squared.
+    paces: Vec<f64>,
 }
 
 enum Trial {
@@ -62,11 +58,8 @@ impl Search<'_> {
     pub fn run(&mut self, law: Law, equality: Likeness, binding: bool) -> Searched {
         let mut searched = Searched::default();
         let large = LARGE_ROUNDS.iter().filter(|_| law == Law::Split);
-        let (started, mut time_per_square) = (Instant::now(), 0.0);
         for (round, &(most, cases)) in ROUNDS.iter().chain(large).enumerate() {
-            let squares = f64::from(cases) * (most * most) as f64;
-            let foreseen = Duration::from_secs_f64(time_per_square * squares);
-            let too_slow = started.elapsed() > LAW_TIME || foreseen > LARGE_ROUND_TIME;
+            let too_slow = foreseen_seconds(&mut searched.paces, most, cases) > LARGE_ROUND_SECONDS;
             if searched.counterexample.is_some() || round >= ROUNDS.len() && too_slow {
                 break;
             }
@@ -74,19 +67,16 @@ impl Search<'_> {
                 cases,
                 rng_seed: RngSeed::Fixed(self.seed ^ ((round as u64) << 56)),
                 max_shrink_iters: if binding { u32::MAX - 1 } else { 0 },
-                max_shrink_time: SHRINK_MILLISECONDS,
                 failure_persistence: None,
                 ..Config::default()
             });
             let strategy = Cases { parts: law.parts(), elements: most / 3 - 1..=most };
-            let round_started = Instant::now();
             let state = RefCell::new((&mut *self, &mut searched));
             // The last failure that `searched` records is the one that the runner returns.
             let _ = runner.run(&strategy, |case| {
                 let (search, searched) = &mut *state.borrow_mut();
                 search.record(law, &case, equality, binding, searched)
             });
-            time_per_square = round_started.elapsed().as_secs_f64() / squares;
         }
         searched
     }
@@ -102,10 +92,11 @@ impl Search<'_> {
         if self.lost {
             return Ok(());
         }
-        let trial = self.trial(law, case, equality).unwrap_or_else(|Lost(how)| {
-            self.lost = true;
-            Trial::Broken(Evidence::Stopped(how))
-        });
+        let trial =
+            self.trial(law, case, equality, &mut searched.paces).unwrap_or_else(|Lost(how)| {
+                self.lost = true;
+                Trial::Broken(Evidence::Stopped(how))
+            });
         if searched.counterexample.is_none() && !matches!(trial, Trial::Refused) {
             searched.cases += 1;
             searched.most_elements = searched.most_elements.max(case.len());
@@ -124,7 +115,13 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn trial(&mut self, law: Law, case: &Case, equality: Likeness) -> Result<Trial, Lost> {
+    fn trial(
+        &mut self,
+        law: Law,
+        case: &Case,
+        equality: Likeness,
+        paces: &mut Vec<f64>,
+    ) -> Result<Trial, Lost> {
         let mut script = Script::new(self.pool);
         let whole = script.driver(&Vec::from_iter(case.draws()));
         let sequential = script.operations.len();
@@ -134,6 +131,7 @@ impl Search<'_> {
         }
         law.write(&mut script, whole, case, self.subject.about().runtime);
         let replies = self.subject.run(&script.operations)?;
+        paces.push(replies[sequential - 1].seconds / case.len().max(1).pow(2) as f64);
 
         let may_overflow = case.draws().any(|draw| self.pool.may_overflow(draw));
         for (index, (operation, reply)) in script.operations.iter().zip(&replies).enumerate() {
@@ -201,4 +199,14 @@ impl Search<'_> {
             _ => Likeness::Different,
         }
     }
+}
+
+/// From the median pace, so that a busy machine tries the same inputs as an idle one. Each element
+/// is added twice: in sequence, and in its part.
+fn foreseen_seconds(paces: &mut Vec<f64>, most: usize, cases: u32) -> f64 {
+    paces.sort_by(f64::total_cmp);
+    let median = paces.get(paces.len() / 2).copied().unwrap_or(0.0);
+    paces.clear();
+    let typical = most as f64 * 2.0 / 3.0;
+    2.0 * f64::from(cases) * median * typical * typical
 }

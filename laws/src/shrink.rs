@@ -3,7 +3,12 @@
 //! proptest's own trees shrink each element once and alone. A truncation bug needs many keys that
 //! change together, and only shrinks well if the edits are tried until none applies.
 
-use std::{collections::BTreeSet, iter::successors, ops::Range};
+use std::{
+    collections::BTreeSet,
+    iter::successors,
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use proptest::strategy::ValueTree;
 
@@ -12,6 +17,8 @@ use crate::{case::Case, elements::Draw};
 /// How many elements the tried cases may hold in all, each counting for at least `LEAST_EFFORT`.
 const EFFORT: usize = 200_000;
 const LEAST_EFFORT: usize = 60;
+/// Only a very slow accumulator runs out of time before it runs out of effort.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Each edit makes a case shorter, or else simpler, so shrinking ends.
 #[derive(Clone, Debug)]
@@ -37,16 +44,17 @@ pub struct Shrinking {
     /// How many edits have not been tried on `best`.
     untried: usize,
     effort: usize,
+    started: Instant,
 }
 
 impl Shrinking {
     pub fn new(best: Case, fewest_parts: usize) -> Self {
-        let edits = Vec::new();
-        Self { best, trying: None, fewest_parts, edits, cursor: 0, untried: 0, effort: 0 }
+        let (edits, started) = (Vec::new(), Instant::now());
+        Self { best, trying: None, fewest_parts, edits, cursor: 0, untried: 0, effort: 0, started }
     }
 
     fn try_next(&mut self) -> bool {
-        while self.untried > 0 && self.effort < EFFORT {
+        while self.untried > 0 && self.effort < EFFORT && self.started.elapsed() < PATIENCE {
             self.cursor %= self.edits.len();
             let edited = apply(&self.edits[self.cursor], self.best.clone());
             self.untried -= 1;
