@@ -11,6 +11,8 @@ use crate::{Metric, statistics::median};
 
 /// Two timings closer than this factor are never told apart.
 const NOISE_FLOOR: f64 = 1.05;
+/// Nor are two exact figures closer than this: the difference is real, but no reason to choose.
+const EXACT_FLOOR: f64 = 1.01;
 /// Two-sided, and strict because a report makes dozens of comparisons.
 const SIGN_TEST_LEVEL: f64 = 0.01;
 
@@ -35,6 +37,8 @@ pub struct Effect {
     pub least: f64,
     pub most: f64,
     pub evidence: Evidence,
+    /// Whether the figures are the same on every run, and so have no noise.
+    pub exact: bool,
 }
 
 impl Effect {
@@ -86,7 +90,8 @@ impl Effect {
         };
         let least = ratios.iter().copied().fold(ratio, f64::min);
         let most = ratios.iter().copied().fold(ratio, f64::max);
-        Some(Self { ratio, least, most, evidence })
+        let exact = pairs.iter().all(|(from, to)| from.exact && to.exact);
+        Some(Self { ratio, least, most, evidence, exact })
     }
 
     /// The same comparison the other way round.
@@ -112,7 +117,7 @@ impl Effect {
 
 fn clearly_below(low: &Metric, high: &Metric) -> bool {
     match (low.interval, high.interval) {
-        _ if low.exact && high.exact => low.median < high.median,
+        _ if low.exact && high.exact => low.median * EXACT_FLOOR <= high.median,
         (Some((_, top)), Some((bottom, _))) => {
             top < bottom && low.median * NOISE_FLOOR <= high.median
         }

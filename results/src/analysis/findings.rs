@@ -1,7 +1,7 @@
 //! The findings of a sweep in plain sentences, each under the key that it is about.
 
 use super::{
-    Sweep,
+    Sweep, grouped,
     metrics::{
         self, ACHIEVED, ASKED, ENCODED, MEMORY, RETRIES, WASTED, bears_on, fell_behind, measured,
         telling,
@@ -81,32 +81,34 @@ fn overall(sweep: &Sweep) -> Vec<String> {
     sentences
 }
 
-/// Which of the asked rates were sustained.
+/// The highest asked rate that all points sustained, and the lowest and highest that some did not.
 fn pace(sweep: &Sweep) -> Option<String> {
-    let paced = || sweep.points().filter_map(|point| Some((measured(point, ASKED)?.median, point)));
+    let paced =
+        sweep.points().filter_map(|point| Some((measured(point, ASKED)?.median.to_bits(), point)));
+    let mut rates: Vec<_> =
+        grouped(paced).into_iter().map(|(rate, points)| (f64::from_bits(rate), points)).collect();
+    rates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let show = |rate| Unit::PerSecond.show(rate);
-    let behind =
-        paced().filter(|(_, point)| fell_behind(point)).map(|(asked, _)| asked).reduce(f64::min);
+    let any_behind =
+        |(_, points): &&(f64, Vec<&Point>)| points.iter().any(|point| fell_behind(point));
+    let held = rates.iter().take_while(|rate| !any_behind(rate)).last();
     let held =
-        paced().map(|(asked, _)| asked).filter(|&asked| behind.is_none_or(|behind| asked < behind));
-    let held = held
-        .reduce(f64::max)
-        .map(|rate| format!("Every point kept up with an add rate of {}.", show(rate)));
-    let behind = behind.map(|rate| {
-        let asked = || paced().filter(|(asked, _)| *asked == rate).map(|(_, point)| point);
-        let slow = || asked().filter(|point| fell_behind(point));
+        held.map(|(rate, _)| format!("Every point kept up with an add rate of {}.", show(*rate)));
+    let mut behind = rates.iter().filter(any_behind);
+    let behind = [behind.next(), behind.next_back()].into_iter().flatten().map(|(rate, points)| {
+        let slow = || points.iter().filter(|point| fell_behind(point));
         let achieved: Vec<f64> =
             slow().filter_map(|point| Some(measured(point, ACHIEVED)?.median)).collect();
         let achieving =
             median(&achieved).map(|it| format!(", achieving {}", show(it))).unwrap_or_default();
         format!(
             "At {}, {} of {} fell behind{achieving}.",
-            show(rate),
+            show(*rate),
             slow().count(),
-            counted(asked().count(), "point")
+            counted(points.len(), "point")
         )
     });
-    held.into_iter().chain(behind).reduce(|held, behind| format!("{held} {behind}"))
+    held.into_iter().chain(behind).reduce(|all, sentence| format!("{all} {sentence}"))
 }
 
 /// A sentence or two for each metric that the axis was swept for, and for any other that it moves.

@@ -9,6 +9,8 @@ use super::{
 use crate::{Better, Verdict, counted, show_percent, show_ratio};
 
 const THIN: &str = ", with too few samples to tell that from noise.";
+/// A wider gap that is still within noise says more about the noise than about the settings.
+const WIDEST_TIE: f64 = 1.1;
 /// With more unsettled rivals than this, they share one sentence.
 const MOST_EXPLAINED: usize = 2;
 
@@ -76,6 +78,7 @@ impl Comparison<'_> {
         let mut text = match effect.evidence {
             Evidence::Clear => format!("{span}, {name} {}.", change(effect.ratio)),
             Evidence::Noise if effect.is_nil() => format!("{span}, {name} stays the same."),
+            Evidence::Noise if effect.exact => format!("{span}, {name} changes by under 1%."),
             Evidence::Noise => {
                 format!("{span}, the change in {name} ({}) is within noise.", gap(&effect))
             }
@@ -83,7 +86,7 @@ impl Comparison<'_> {
             Evidence::Depends => {
                 let say = |it: Effect| match it.evidence {
                     Evidence::Clear => format!("it {}", change(it.ratio)),
-                    _ => "it is within noise".into(),
+                    _ => "it shows no clear change".into(),
                 };
                 let varies = || {
                     format!(
@@ -150,6 +153,13 @@ impl Comparison<'_> {
             let tied = listed([winner].into_iter().chain(noise.iter().map(|it| self.label(it.0))));
             sentences.push(if noise.iter().all(|(_, it)| it.is_nil()) {
                 format!("{tied} have the same {name}.")
+            } else if furthest.exact {
+                format!("{tied} are within 1% of each other on {name}.")
+            } else if furthest.size() > WIDEST_TIE {
+                format!(
+                    "{tied} cannot be told apart on {name}: even a gap of {} is within noise.",
+                    gap(furthest)
+                )
             } else {
                 format!("{tied} tie on {name}: a gap of {} is within noise.", gap(furthest))
             });
@@ -207,7 +217,7 @@ impl Comparison<'_> {
                 Effect { evidence: Evidence::Clear, ratio, .. } => {
                     format!("{rival} leads by {}", factor(ratio.recip()))
                 }
-                _ => "they tie".into(),
+                _ => "neither clearly leads".into(),
             };
             match (rivals.len() <= MOST_EXPLAINED)
                 .then(|| self.dependence(best, level, say))

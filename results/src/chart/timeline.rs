@@ -103,6 +103,7 @@ pub fn timeline(title: &str, attempts: &[Attempt], faults: &[FiredFault]) -> Fig
                 }
             }
             y += lane.height();
+            canvas.line([(0, y - 1), (span.1, y - 1)], RULE, 1);
         }
     });
     let more = if left_out == 0 {

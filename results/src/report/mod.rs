@@ -28,7 +28,7 @@ const MOST_POINTS_WITH_EVERY_METRIC: usize = 300;
 const METHOD: &str = "A finding compares pairs of points that differ in that setting alone, and gives the \
     median of their ratios. A difference counts as real when it is at least 5% and either most pairs have \
     confidence intervals that do not overlap, or so many pairs agree that chance would explain it less than \
-    once in 100 times. Figures that are the same on every run are compared exactly.";
+    once in 100 times. Figures that are the same on every run need only differ by 1%.";
 
 /// The whole report as one file that needs no network.
 pub fn html(results: &Results) -> String {

@@ -77,21 +77,29 @@ pub fn key(points: &[Point]) -> String {
         .join(" ")
 }
 
-/// Why points were skipped, and the notes on all points, each said once with whom it is about.
+/// Why points were skipped, and the notes on all points. Remarks of one scenario that differ only
+/// in their figures are said once.
 pub fn remarks(results: &Results) -> Vec<String> {
     let said = results.points.iter().flat_map(|point| {
         let reasons = point.problems.iter().filter(|_| point.verdict == Verdict::Skipped);
-        let reasons = reasons.map(|text| ("Skipped ", text));
-        reasons.chain(point.notes.iter().map(|text| ("", text))).map(move |remark| (remark, point))
+        let remarks =
+            reasons.map(|text| ("Skipped ", text)).chain(point.notes.iter().map(|text| ("", text)));
+        remarks.map(move |(lead, text)| {
+            let words =
+                text.split(' ').filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
+            ((lead, &point.scenario, words.collect::<Vec<_>>()), (point, text))
+        })
     });
-    let remark = |((lead, text), points): ((&str, &String), Vec<&Point>)| {
-        let more = match points.len() - 1 {
-            0 => String::new(),
-            more => format!(" (and {})", crate::counted(more, "more point")),
+    let remarks = grouped(said).into_iter().map(|((lead, ..), alike)| {
+        let (point, text) = alike[0];
+        let more = if alike.len() > 1 {
+            format!(" (and {} more like it)", alike.len() - 1)
+        } else {
+            String::new()
         };
-        format!("{lead}{}{more}: {}", points[0].name(), shortened(text, 2000))
-    };
-    grouped(said).into_iter().map(remark).collect()
+        format!("{lead}{}: {}{more}", point.name(), shortened(text, 2000))
+    });
+    remarks.collect()
 }
 
 /// The first `most` items, and a sentence about the rest if there are any.

@@ -133,3 +133,20 @@ fn users_text_cannot_drive_the_terminal() {
             && !text.contains(['\u{7}', '\r'])
     );
 }
+
+#[test]
+fn notes_that_differ_only_in_their_figures_are_said_once() {
+    let mut results = five_axes(1, &["local"]);
+    results
+        .points
+        .iter_mut()
+        .zip(1..)
+        .for_each(|(point, bytes)| point.notes.push(format!("holds {bytes} B")));
+    results.points[5].notes.push("holds a handle".into());
+    let text = prose(&results);
+    assert!(
+        text.contains("holds 1 B (and 23 more like it)") && text.contains("holds a handle"),
+        "{text}"
+    );
+    assert_eq!(text.matches("holds").count(), 2);
+}
