@@ -1,15 +1,165 @@
 //! `castally plan`.
 
+use std::path::{Path, PathBuf};
+
+use castally_results::{Results, write_atomically};
+use castally_scenario::Sweep;
+use indicatif::{ProgressBar, ProgressFinish};
+
+use super::selection::{Selection, refuse_too_large};
 use crate::{
     Castally,
-    failure::{CommandResult, Failure},
+    backend::BackendName,
+    failure::{CommandResult, Conclusion, Failure},
+    interrupt, measure,
+    plan::{self, Answers, Calibration, Effort, Lab, Report, Subject},
 };
 
+const REPORT_FILE: &str = "report.html";
+const CALIBRATION_FILE: &str = "calibration.json";
+
+const EXAMPLES: &str = "\
+Examples:
+  castally plan lookup.toml                               answer the scenario's [plan] table
+  castally plan lookup.toml --set plan.size=2GiB          scale its table up
+  castally plan lookup.toml --backend spark --out first   calibrate on Spark
+  castally plan lookup.toml --calibration first --set plan.link=25Gbit
+                                                          ask again, with nothing run
+Exits with 1 if the broadcast misses the deadline or a limit on any of the plan's clusters.";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum System {
+    /// The engine, on real processes
+    Local,
+    /// Apache Spark
+    Spark,
+}
+
+/// Predict time, memory and limits on clusters that you do not have, from short real runs
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A scenario file or a built-in name; its [plan] table holds the targets
+    #[arg(value_name = "SCENARIO", value_hint = clap::ValueHint::FilePath)]
+    scenario: PathBuf,
+    /// Set a key, such as plan.executors=5000
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Replace the scenario's seed
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Choose among the points of a sweep [default: the one with the most data]
+    #[arg(long, value_name = "KEY=VALUE")]
+    only: Vec<String>,
+    /// The table to plan for [default: [broadcast], or else the first]
+    #[arg(long, value_name = "NAME")]
+    table: Option<String>,
+    /// What to calibrate on [default: local]
+    #[arg(long)]
+    backend: Option<System>,
+    /// Use the calibration.json of an earlier plan, or its folder, instead of calibrating
+    #[arg(long, value_name = "PATH")]
+    calibration: Option<PathBuf>,
+    /// Check the model against real runs of this scenario's points, instead of the usual few
+    #[arg(long, value_name = "SCENARIO")]
+    check: Option<PathBuf>,
+    /// Plan for the scenario's own settings, and try no others
+    #[arg(long)]
+    as_written: bool,
+    /// Simulate every block, however long that takes
+    #[arg(long, conflicts_with = "quick")]
+    every_block: bool,
+    /// A smoke test, on a tiny sample and few blocks
+    #[arg(long)]
+    quick: bool,
+    /// The folder for the report, plan.json and calibration.json [default: reports/runs/NAME-TIME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the plan as JSON instead of text
+    #[arg(long)]
+    json: bool,
+}
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
-        Err(Failure::could_not_run("this release has no `plan` command"))
+    pub fn execute(self, castally: &Castally) -> CommandResult {
+        let Self { set, seed, only, .. } = &self;
+        let (set, seed, only) = (set.clone(), *seed, only.clone());
+        let sweep =
+            load(castally, &self.scenario, Selection { set, seed, only, ..<_>::default() })?;
+        let subject = Subject::of(&sweep, self.table.as_deref()).map_err(Failure::bad_input)?;
+        let saved = self.calibration.as_deref().map(read).transpose()?;
+        let backend = self.backend(saved.as_ref())?;
+        plan::refuse_bad_limits(&subject, backend == BackendName::Spark)?;
+        let checks = self.check.as_ref().map(|path| load(castally, path, Selection::default()));
+        let checks = checks.transpose()?;
+        refuse_too_large(checks.as_slice(), &[backend])?;
+        let id = Results::new("", measure::machine()).id;
+        let out = measure::output_folder(self.out.as_deref(), &[sweep], &id);
+        measure::check_writable(&out)?;
+
+        interrupt::catch();
+        let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        progress.enable_steady_tick(std::time::Duration::from_secs(1));
+        let mut lab = Lab::new(castally, &subject, backend, self.quick, &progress)?;
+        let is_narrow = self.as_written || self.quick && backend == BackendName::Spark;
+        let mut calibration = match saved {
+            Some(saved) => saved,
+            None => plan::calibrate(&mut lab, is_narrow)?,
+        };
+        if let Some(checks) = &checks {
+            plan::check(&mut lab, checks, &mut calibration)?;
+        }
+        drop(lab);
+        let write = |file: &str, text: &str| {
+            write_atomically(out.join(file), text).map_err(Failure::could_not_run)
+        };
+        write(CALIBRATION_FILE, &calibration.to_json())?;
+
+        progress.set_message("simulating");
+        let answers = Answers::new(&subject, calibration, self.effort(), self.as_written)?;
+        drop(progress);
+        let report = Report::of(&answers);
+        anstream::print!("{}", if self.json { answers.to_json() } else { report.styled() });
+        write("plan.json", &answers.to_json())?;
+        write("report.md", &report.markdown())?;
+        report.figures().try_for_each(|(file, svg)| write(file, svg))?;
+        write(REPORT_FILE, &report.html())?;
+        let [page, saved] = [REPORT_FILE, CALIBRATION_FILE].map(|file| out.join(file));
+        eprintln!("Report:      {}\nCalibration: {}", page.display(), saved.display());
+        Ok(if answers.met { Conclusion::Held } else { Conclusion::Failed })
     }
+
+    fn effort(&self) -> Effort {
+        match (self.quick, self.every_block) {
+            (true, _) => Effort::Quick,
+            (_, true) => Effort::EveryBlock,
+            _ => Effort::Usual,
+        }
+    }
+
+    /// A saved calibration decides, and --backend may only agree.
+    fn backend(&self, saved: Option<&Calibration>) -> Result<BackendName, Failure> {
+        let saved = saved.map(|it| if it.spark.is_some() { System::Spark } else { System::Local });
+        match (self.backend, saved) {
+            (Some(asked), Some(saved)) if asked != saved => Err(Failure::bad_input(
+                "the calibration was made on another backend: leave out --backend or --calibration",
+            )),
+            (Some(System::Spark), _) | (_, Some(System::Spark)) => Ok(BackendName::Spark),
+            _ => Ok(BackendName::Local),
+        }
+    }
+}
+
+fn load(castally: &Castally, path: &Path, selection: Selection) -> Result<Sweep, Failure> {
+    let sweeps = Selection { scenarios: vec![path.into()], ..selection }.load(castally)?;
+    let [sweep] = sweeps.try_into().map_err(|sweeps: Vec<_>| {
+        let (path, count) = (path.display(), sweeps.len());
+        Failure::bad_input(format!("{path} holds {count} scenarios, and a plan is for one"))
+    })?;
+    Ok(sweep)
+}
+
+fn read(path: &Path) -> Result<Calibration, Failure> {
+    let path = if path.is_dir() { path.join(CALIBRATION_FILE) } else { path.into() };
+    Calibration::read(&path).map_err(Failure::bad_input)
 }

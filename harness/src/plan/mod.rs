@@ -1,1 +1,23 @@
-//! Predicts for clusters that are not at hand.
+//! Capacity plans: answers for a cluster that the user does not have.
+//!
+//! ```text
+//! scenario -> calibrate -> Calibration -> answers -> report
+//!             (real runs)  (a file)       (model)
+//! ```
+//!
+//! Only [`calibrate`] runs anything real. [`Answers`] follow from a [`Calibration`] and the
+//! scenario's `[plan]` table alone, so a calibration made on one machine plans on another.
+
+mod answers;
+mod calibrate;
+mod calibration;
+mod case;
+mod model;
+mod report;
+mod subject;
+
+pub use answers::{Answers, Effort, refuse_bad_limits};
+pub use calibrate::{Lab, calibrate, check};
+pub use calibration::Calibration;
+pub use report::Report;
+pub use subject::Subject;

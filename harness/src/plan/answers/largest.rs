@@ -1,0 +1,96 @@
+//! The largest table that stays within every limit, and when a growing one gets there.
+
+use serde::Serialize;
+
+use super::{Basis, Limit, Usage, broadcast::Planner};
+use crate::{failure::Failure, plan::case::Case};
+
+/// No memory that a plan can name holds more.
+const CEILING: u64 = 1 << 47;
+/// The search ends at a size whose time is this close below the deadline.
+const CLOSE: f64 = 0.97;
+const SIMULATIONS: usize = 6;
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Largest {
+    pub bytes: u64,
+    pub rows: f64,
+    /// What a larger one would break.
+    pub limit: Limit,
+    /// Until the table is that large, if the plan has a growth rate. Negative if it is past it.
+    pub months: Option<f64>,
+    pub basis: Basis,
+}
+
+/// The size at which one limit is reached.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Reached {
+    #[serde(flatten)]
+    pub usage: Usage,
+    pub at_bytes: u64,
+}
+
+/// The most bytes up to `ceiling` for which `holds`, which fails from some size on.
+fn most_that(ceiling: u64, holds: impl Fn(u64) -> bool) -> u64 {
+    let (mut low, mut high) = (0, ceiling + 1);
+    while high - low > 1 {
+        let middle = low.midpoint(high);
+        *if holds(middle) { &mut low } else { &mut high } = middle;
+    }
+    low
+}
+
+impl Planner<'_> {
+    /// Every limit but the deadline, in the order in which a growing table reaches them.
+    pub(super) fn reached(&self, case: Case) -> Vec<Reached> {
+        let usage = |bytes| self.limits.usage(self.model, case.sized(bytes));
+        let reached = |(index, &own): (usize, &Usage)| Reached {
+            usage: own,
+            at_bytes: most_that(CEILING, |bytes| !usage(bytes)[index].is_broken()),
+        };
+        let mut all: Vec<Reached> = usage(case.bytes).iter().enumerate().map(reached).collect();
+        all.sort_by_key(|it| it.at_bytes);
+        all
+    }
+
+    pub(super) fn largest(&self, case: Case, retune: bool) -> Result<Largest, Failure> {
+        let first = self.reached(case)[0];
+        let bytes = self.within_deadline(case, retune, first.at_bytes)?;
+        let growth = self.target.growth.filter(|&growth| growth > 0.0 && bytes > 0);
+        Ok(Largest {
+            bytes,
+            rows: self.model.rows(bytes),
+            limit: if bytes < first.at_bytes { Limit::Deadline } else { first.usage.limit },
+            months: growth.map(|growth| (bytes as f64 / case.bytes as f64).ln() / growth.ln_1p()),
+            basis: self.accuracy.basis(case.sized(bytes)),
+        })
+    }
+
+    /// The formula guesses, and each simulation corrects it. The answer is a simulated size.
+    fn within_deadline(&self, case: Case, retune: bool, ceiling: u64) -> Result<u64, Failure> {
+        let (model, deadline) = (self.model, self.limits.deadline);
+        let at = |bytes| self.resized(case, bytes, retune);
+        let planned = model.ready(case)?;
+        let mut correction = planned / model.estimate(case).seconds;
+        // The answer lies from `held` up to, but without, `failed`.
+        let (mut held, mut failed) = match planned <= deadline {
+            true => (case.bytes.min(ceiling), ceiling + 1),
+            false => (0, case.bytes.min(ceiling + 1)),
+        };
+        for _ in 0..SIMULATIONS {
+            let aim = deadline * CLOSE.midpoint(1.0) / correction;
+            let guess = most_that(ceiling, |bytes| model.estimate(at(bytes)).seconds <= aim);
+            let bytes = if held < guess && guess < failed { guess } else { held.midpoint(failed) };
+            if bytes == held {
+                break;
+            }
+            let ready = model.ready(at(bytes))?;
+            *if ready <= deadline { &mut held } else { &mut failed } = bytes;
+            if (CLOSE * deadline..=deadline).contains(&ready) {
+                break;
+            }
+            correction = ready / model.estimate(at(bytes)).seconds;
+        }
+        Ok(held)
+    }
+}

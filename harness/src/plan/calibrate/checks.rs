@@ -1,0 +1,89 @@
+//! Real broadcasts from which no cost is taken, so that a report can show its own error.
+
+use std::sync::Arc;
+
+use castally_scenario::{LinkRate, Shape, Strategy, Sweep, data::Contents};
+
+use super::{Lab, sample::Sample};
+use crate::{
+    failure::Failure,
+    links::Network,
+    plan::{
+        Calibration,
+        calibration::Check,
+        case::{Case, Codec},
+        subject::settings_of,
+    },
+};
+
+/// The part of the sample, the executors, the strategy, the block size and the link in Mbit/s.
+type Recipe = (f64, u32, Strategy, Option<u64>, u64);
+
+const ON_THE_ENGINE: [Recipe; 4] = [
+    (1.0, 4, Strategy::Pipeline, None, 450),
+    (0.5, 3, Strategy::Torrent, Some(512 << 10), 350),
+    (0.4, 12, Strategy::Pipeline, None, 150),
+    (0.5, 2, Strategy::Direct, Some(1 << 20), 650),
+];
+
+/// Executors and links are fixed in an application, and starting another takes long.
+const ON_SPARK: [(f64, u64); 2] = [(1.0, 8 << 20), (0.4, 256 << 10)];
+
+/// A few checks on parts of the sample, on shaped links where this machine can make them.
+pub fn built_in(lab: &mut Lab, sample: &Sample, codecs: &[Codec]) -> Result<Vec<Check>, Failure> {
+    let recipes: Vec<Recipe> = match lab.on_spark {
+        true => {
+            let recipe = |(part, block)| (part, lab.executors(), Strategy::Torrent, Some(block), 0);
+            ON_SPARK.map(recipe).into()
+        }
+        false => ON_THE_ENGINE.into(),
+    };
+    let can_shape = !lab.on_spark && !lab.quick && Network::create(2, LinkRate(1 << 30)).is_ok();
+    // Repeated rows compress better than the rows that they stand for.
+    let is_fair = |codec: &&Codec| sample.unrepeated.is_none() || **codec == codec.uncompressed();
+    let codecs: Vec<&Codec> = codecs.iter().filter(is_fair).collect();
+    let in_turn = codecs.into_iter().cycle().step_by(2);
+    let mut checks = Vec::new();
+    let count = if lab.quick { 2 } else { recipes.len() };
+    for ((part, executors, strategy, block, megabits), codec) in
+        recipes.into_iter().zip(in_turn).take(count)
+    {
+        let (rows, link) = (sample.part(part), can_shape.then_some(LinkRate(megabits * 1_000_000)));
+        let (settings, site) = (codec.by(strategy, block), lab.site(executors, link));
+        checks.push(run(lab, Case { bytes: rows.bytes(), settings, site }, &rows)?);
+    }
+    Ok(checks)
+}
+
+/// Broadcasts the table of every point of `sweep`, and makes those the calibration's checks.
+pub fn check(lab: &mut Lab, sweep: &Sweep, calibration: &mut Calibration) -> Result<(), Failure> {
+    let refuse =
+        |why: &str| Failure::bad_input(format!("cannot check with {}: {why}", sweep.source));
+    let costs = calibration.broadcast.as_ref().ok_or_else(|| refuse("the plan has no table"))?;
+    let mut cases = Vec::new();
+    for scenario in sweep.points.iter().map(|point| &point.scenario) {
+        let table = scenario.broadcasts.values().next().ok_or_else(|| refuse("it has no table"))?;
+        let settings = settings_of(scenario, table, lab.on_spark);
+        if costs.of(settings.codec).is_none() {
+            return Err(refuse(&format!("{} was not calibrated", settings.codec)));
+        }
+        if table.file.as_ref().map_or(table.shape, |_| Shape::Map) != costs.sample.shape {
+            return Err(refuse("its table has another shape than the calibration's"));
+        }
+        let site = lab.site(scenario.cluster.executors, scenario.cluster.link);
+        lab.accepts(&lab.bare(settings, site))?;
+        cases.push((scenario, table, settings, site));
+    }
+    calibration.checks.clear();
+    for (scenario, table, settings, site) in cases {
+        let rows = lab.contents(scenario, table.clone())?;
+        calibration.checks.push(run(lab, Case { bytes: rows.bytes(), settings, site }, &rows)?);
+    }
+    Ok(())
+}
+
+fn run(lab: &mut Lab, case: Case, rows: &Arc<Contents>) -> Result<Check, Failure> {
+    let figures = lab.broadcast(case, rows)?;
+    let peak_memory = (!lab.on_spark).then(|| figures.peak_memory());
+    Ok(Check { case, ready: figures.get("broadcast.ready"), peak_memory })
+}

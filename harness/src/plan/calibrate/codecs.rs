@@ -1,0 +1,110 @@
+//! What each serializer and compression costs in time, bytes and memory.
+
+use std::sync::Arc;
+
+use castally_scenario::{Compression, Serializer, Shape, data::Contents};
+
+use super::{Lab, lab::Figures, sample::Sample};
+use crate::{
+    failure::Failure,
+    plan::{
+        Effort,
+        calibration::{BroadcastCosts, CodecCosts, Memory},
+        case::{Case, Codec, Encoding},
+        model::Model,
+    },
+};
+
+const COMPRESSIONS: [Compression; 3] = [Compression::None, Compression::Lz4, Compression::Zstd];
+const SERIALIZERS: [Serializer; 4] =
+    [Serializer::Bincode, Serializer::Postcard, Serializer::Json, Serializer::Rkyv];
+
+/// The codecs to measure. On Spark the scenario's `own` comes first. On the engine each follows
+/// its uncompressed form, which tells how many blocks there are.
+pub fn candidates(own: Codec, shape: Shape, as_written: bool) -> Vec<Codec> {
+    let compressed = |serializer| COMPRESSIONS.map(|compression| Codec { serializer, compression });
+    let mut codecs = match own.serializer {
+        Encoding::Engine(_) => vec![own.uncompressed(), own],
+        _ => vec![own],
+    };
+    match own.serializer {
+        _ if as_written => {}
+        Encoding::Engine(_) if shape == Shape::Bytes => codecs.extend(compressed(own.serializer)),
+        Encoding::Engine(_) => {
+            codecs.extend(SERIALIZERS.map(Encoding::Engine).into_iter().flat_map(compressed));
+        }
+        _ => {
+            codecs.extend(compressed(Encoding::Kryo));
+            // Spark's defaults. Each further one would be another application to start.
+            codecs.push(Codec { serializer: Encoding::Java, compression: Compression::Lz4 });
+        }
+    }
+    let is_first = |&(index, codec): &(usize, &Codec)| !codecs[..index].contains(codec);
+    codecs.iter().enumerate().filter(is_first).map(|(_, &codec)| codec).collect()
+}
+
+/// Broadcasts `rows` as `case` says, given what is `known` so far.
+pub fn measure(
+    lab: &mut Lab,
+    case: Case,
+    rows: &Arc<Contents>,
+    sample: &Sample,
+    known: &BroadcastCosts,
+) -> Result<CodecCosts, Failure> {
+    let (figures, codec) = (lab.broadcast(case, rows)?, case.settings.codec);
+    let per_byte = |amount: f64| amount.max(0.0) / case.bytes as f64;
+    let mut costs = CodecCosts {
+        codec,
+        wire_per_byte: per_byte(figures.get("broadcast.encoded_bytes")),
+        encode_per_byte: per_byte(figures.get("broadcast.encode")),
+        decode_per_byte: 0.0,
+        finish_per_byte: 0.0,
+        collected_per_byte: 0.0,
+        memory_per_byte: Memory::default(),
+    };
+    let mut with_this = known.clone();
+    with_this.codecs.push(costs);
+    let model = Model::new(&with_this, 0.0, Effort::Usual);
+    if lab.on_spark {
+        // Spark does not time decoding, so it is what the rest of the model leaves unexplained.
+        let rest = figures.get("broadcast.ready") - model.ready(case)?;
+        costs.decode_per_byte = per_byte(rest / case.site.crowding());
+        heap_costs(&figures, &mut costs, case.bytes as f64);
+    } else {
+        let (peak, without_rows) = (figures.peak_memory(), model.memory(case).total());
+        let beyond = |peak: f64, explained: f64| per_byte(peak - explained);
+        costs.memory_per_byte = Memory {
+            driver: beyond(peak.driver, without_rows.driver),
+            executor: beyond(peak.executor, without_rows.executor),
+        };
+        decoding_costs(per_byte(figures.get("broadcast.decode")), known, &mut costs);
+    }
+    if let Some(own) = sample.unrepeated.as_ref().filter(|_| codec != codec.uncompressed()) {
+        let wire = lab.broadcast(case, own)?.get("broadcast.encoded_bytes");
+        let wire_per_byte = wire / own.bytes().max(1) as f64;
+        // In a few rows, headers outweigh what compression saves.
+        let most = known.of(codec.uncompressed()).map_or(wire_per_byte, |it| it.wire_per_byte);
+        let growth = wire_per_byte.min(most) - costs.wire_per_byte;
+        costs.wire_per_byte += growth;
+        costs.memory_per_byte.driver = (costs.memory_per_byte.driver + growth).max(0.0);
+        costs.memory_per_byte.executor = (costs.memory_per_byte.executor + growth).max(0.0);
+    }
+    Ok(costs)
+}
+
+/// An rkyv archive is copied and validated whole, so only its decompression overlaps.
+fn decoding_costs(decode_per_byte: f64, known: &BroadcastCosts, costs: &mut CodecCosts) {
+    if costs.codec.serializer == Encoding::Engine(Serializer::Rkyv) {
+        let plain = known.of(costs.codec.uncompressed()).map(|plain| plain.finish_per_byte);
+        costs.finish_per_byte = plain.unwrap_or(decode_per_byte).min(decode_per_byte);
+    }
+    costs.decode_per_byte = decode_per_byte - costs.finish_per_byte;
+}
+
+/// What Spark's memory manager counts.
+fn heap_costs(figures: &Figures, costs: &mut CodecCosts, bytes: f64) {
+    let per_byte = |amount: Option<u64>| amount.unwrap_or(0) as f64 / bytes;
+    costs.collected_per_byte = per_byte(figures.seen.collected_bytes);
+    let executor = per_byte(figures.seen.decoded_bytes) + costs.wire_per_byte;
+    costs.memory_per_byte = Memory { driver: executor + costs.collected_per_byte, executor };
+}

@@ -1,0 +1,103 @@
+//! The short real runs that a plan rests on.
+
+mod checks;
+mod codecs;
+mod job;
+mod lab;
+mod sample;
+mod transport;
+
+use castally_scenario::{Broadcast, Shape, Size, Strategy};
+pub use checks::check;
+pub use lab::Lab;
+pub(super) use lab::contents;
+
+use self::sample::Sample;
+use super::{
+    Calibration,
+    calibration::{BroadcastCosts, FORMAT, SampleFacts},
+    case::Case,
+};
+use crate::{failure::Failure, measure};
+
+/// Large enough to outgrow the processor's caches, as the planned table will.
+const SAMPLE_BYTES: u64 = 24 << 20;
+const QUICK_SAMPLE_BYTES: u64 = 192 << 10;
+/// The part of the sample that costs are measured on. Checks use other parts.
+const CALIBRATED_PART: f64 = 2.0 / 3.0;
+/// Spark reads these before castally's own settings, so a plan could not vary them.
+const PINNED: [(&str, &str); 4] = [
+    ("spark.serializer", "spark.serializer"),
+    ("spark.broadcast.compress", "broadcast.compression"),
+    ("spark.io.compression.codec", "broadcast.compression"),
+    ("spark.broadcast.blockSize", "broadcast.block_size"),
+];
+
+/// Measures the lab's subject. With `as_written`, only with the scenario's own serializer and
+/// compression.
+pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure> {
+    let subject = lab.subject;
+    refuse_pinned_settings(lab)?;
+    let sample = subject.broadcast().map(|table| take_sample(lab, table)).transpose()?;
+    let own_job = job::own(lab, sample.as_ref())?;
+    let mut calibration = Calibration {
+        format: FORMAT,
+        version: env!("CARGO_PKG_VERSION").into(),
+        machine: measure::machine(),
+        debug_build: cfg!(debug_assertions) && !lab.on_spark,
+        spark: lab.on_spark.then_some(subject.scenario.spark.api),
+        broadcast: None,
+        job: job::measure(lab, own_job)?,
+        checks: Vec::new(),
+    };
+    let Some((table, sample)) = subject.broadcast().zip(sample) else { return Ok(calibration) };
+
+    let rows = sample.part(CALIBRATED_PART);
+    let facts = SampleFacts {
+        file: table.file.as_ref().and_then(|it| Some(it.file_name()?.to_string_lossy().into())),
+        shape: if table.file.is_some() { Shape::Map } else { table.shape },
+        bytes: rows.bytes(),
+        bytes_per_row: rows.bytes() as f64 / rows.len() as f64,
+    };
+    let own = subject.written(lab.on_spark).codec;
+    // One executor leaves nothing to disturb a cost. Spark keeps the jobs' application instead.
+    let site = lab.site(if lab.on_spark { lab.executors() } else { 1 }, None);
+    // Under `torrent`, encoding, transfer and decoding follow each other, so each shows alone.
+    let case = Case { bytes: rows.bytes(), settings: own.by(Strategy::Torrent, None), site };
+    let mut costs: BroadcastCosts = transport::measure(lab, case, &sample, facts)?;
+
+    let codecs = codecs::candidates(own, costs.sample.shape, as_written);
+    for (index, &codec) in codecs.iter().enumerate() {
+        let case = case.with(codec.by(Strategy::Torrent, None));
+        let measured = codecs::measure(lab, case, &rows, &sample, &costs)?;
+        costs.codecs.push(measured);
+        if index == 0 {
+            // Each codec is an application of its own on Spark, and the first is still running.
+            let usable = if lab.on_spark { &codecs[..1] } else { &codecs };
+            calibration.checks = checks::built_in(lab, &sample, usable)?;
+        }
+    }
+    Ok(Calibration { broadcast: Some(costs), ..calibration })
+}
+
+fn refuse_pinned_settings(lab: &Lab) -> Result<(), Failure> {
+    let conf = &lab.subject.scenario.spark.conf;
+    match PINNED.iter().find(|(setting, _)| lab.on_spark && conf.contains_key(*setting)) {
+        Some((setting, key)) => Err(Failure::bad_input(format!(
+            "a plan varies \"{setting}\": take it out of spark.conf, and set the scenario's {key}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn take_sample(lab: &mut Lab, table: &Broadcast) -> Result<Sample, Failure> {
+    let bytes = if lab.quick { QUICK_SAMPLE_BYTES } else { SAMPLE_BYTES };
+    let generated = Broadcast { size: Size(bytes), entries: None, ..table.clone() };
+    let contents = lab.contents(&lab.subject.scenario, generated)?;
+    match &table.file {
+        Some(file) if contents.is_empty() => {
+            Err(Failure::bad_input(format!("{} has no rows to calibrate on", file.display())))
+        }
+        _ => Ok(Sample::of(contents, bytes)),
+    }
+}

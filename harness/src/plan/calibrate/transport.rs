@@ -1,0 +1,88 @@
+//! What moving a byte, a block and an empty broadcast costs, and what idle processes hold.
+
+use castally_scenario::{Broadcast, Shape, Size, Strategy};
+
+use super::{Lab, lab::Figures, sample::Sample};
+use crate::{
+    failure::Failure,
+    plan::{
+        calibration::{BroadcastCosts, Memory, SampleFacts, Transport},
+        case::{Case, Settings},
+        model::RELAY_PEERS,
+    },
+};
+
+/// Under `torrent` a block takes four messages: where is it, there, send it, and the block.
+const MESSAGES_PER_BLOCK: f64 = 4.0;
+/// The executors that show what each connection adds to memory.
+const CROWD: u32 = 9;
+
+/// The costs with no codec yet. `case` has the settings and the cluster to use.
+pub fn measure(
+    lab: &mut Lab,
+    case: Case,
+    sample: &Sample,
+    facts: SampleFacts,
+) -> Result<BroadcastCosts, Failure> {
+    let (bytes, many) = match (lab.quick, lab.on_spark) {
+        (true, _) => (1 << 20, 64),
+        (_, true) => (16 << 20, 128),
+        _ => (64 << 20, 2048),
+    };
+    let few = 8;
+    let table = Broadcast { shape: Shape::Bytes, size: Size(bytes), ..Broadcast::default() };
+    let noise = lab.contents(&lab.subject.scenario, table)?;
+    let mut in_blocks = |count: u64| {
+        lab.broadcast(
+            case.with(Settings { block_size: Some(bytes / count), ..case.settings }),
+            &noise,
+        )
+    };
+    let (fine, coarse) = (in_blocks(many)?, in_blocks(few)?);
+    let one_row = sample.part(0.0);
+    let empty = lab.broadcast(case, &one_row)?;
+
+    let executors = f64::from(case.site.executors);
+    let gain = |from: &Figures, to: &Figures, metric| (to.get(metric) - from.get(metric)).max(0.0);
+    let each_block = |metric| gain(&coarse, &fine, metric) / (many - few) as f64;
+    let wait = each_block("broadcast.ready");
+    let work = (each_block("driver.cpu") + each_block("executor.cpu")) / executors;
+    // A JVM's time includes its compiler's, and no side can have worked longer than it took.
+    let per_block = work.min(wait) / 2.0;
+    let message_delay = (wait - per_block) / MESSAGES_PER_BLOCK;
+    let each_byte = |seconds: f64| seconds.max(0.0) / (bytes as f64 * executors);
+    let sending = gain(&empty, &coarse, "driver.cpu") - gain(&empty, &coarse, "broadcast.encode");
+    let transport = Transport {
+        send_per_byte: each_byte(sending),
+        // Spark checks and stores a block before it asks for the next, so that work overlaps
+        // nothing, and is counted with decoding.
+        receive_per_byte: match lab.on_spark {
+            true => 0.0,
+            false => each_byte(gain(&empty, &coarse, "executor.cpu")),
+        },
+        per_block,
+        message_delay,
+        per_broadcast: empty.get("broadcast.ready"),
+    };
+
+    let mut costs = BroadcastCosts {
+        sample: facts,
+        transport,
+        idle: Memory::default(),
+        memory_per_peer: Memory::default(),
+        codecs: Vec::new(),
+    };
+    if !lab.on_spark {
+        let (rows, relayed) =
+            (sample.part(0.125), case.settings.codec.by(Strategy::Pipeline, None));
+        let relayed = case.with(relayed).sized(rows.bytes());
+        let alone = lab.broadcast(relayed, &rows)?.peak_memory();
+        let crowd = lab.broadcast(relayed.on(CROWD), &rows)?.peak_memory();
+        costs.idle = empty.peak_memory();
+        costs.memory_per_peer = Memory {
+            driver: (crowd.driver - alone.driver).max(0.0) / f64::from(CROWD - 1),
+            executor: (crowd.executor - alone.executor).max(0.0) / f64::from(RELAY_PEERS),
+        };
+    }
+    Ok(costs)
+}

@@ -1,0 +1,72 @@
+//! The memory that a broadcast takes on the driver and on each executor.
+
+use castally_scenario::{Serializer, Shape, Strategy};
+use serde::Serialize;
+
+use super::Model;
+use crate::plan::{
+    calibration::Memory,
+    case::{Case, Encoding},
+};
+
+/// An executor has a parent in each of `pipeline`'s two trees, and two children in one.
+pub const RELAY_PEERS: u32 = 4;
+
+/// Bytes at the peak.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Footprint {
+    /// What the process holds without the table. Spark sets its own aside.
+    pub process: Memory,
+    pub decoded: Memory,
+    pub blocks: Memory,
+}
+
+impl Footprint {
+    pub fn total(&self) -> Memory {
+        Memory {
+            driver: self.process.driver + self.decoded.driver + self.blocks.driver,
+            executor: self.process.executor + self.decoded.executor + self.blocks.executor,
+        }
+    }
+}
+
+/// A `HashMap` has a power of two of buckets and fills seven eighths at most, so its size
+/// doubles in steps, which no cost per byte can express.
+fn bucket_bytes(rows: f64) -> f64 {
+    let buckets = (rows * 8.0 / 7.0).max(1.0).log2().ceil().exp2();
+    buckets * (size_of::<(String, String)>() + 1) as f64
+}
+
+impl Model<'_> {
+    pub fn memory(&self, case: Case) -> Footprint {
+        let (costs, serializer) = (self.costs, case.settings.codec.serializer);
+        let buckets = match (costs.sample.shape, serializer) {
+            (Shape::Map, Encoding::Engine(_)) => bucket_bytes(self.rows(case.bytes)),
+            _ => 0.0,
+        };
+        let in_place = serializer == Encoding::Engine(Serializer::Rkyv);
+        let per_byte = self.codec(case).memory_per_byte;
+        let (driver, executor) =
+            (per_byte.driver * case.bytes as f64, per_byte.executor * case.bytes as f64);
+        // Raw bytes are their own blocks.
+        let wire = self.wire(case);
+        let blocks = Memory { driver: wire.min(driver), executor: wire.min(executor) };
+        let others = f64::from(case.site.executors - 1);
+        let peers = match case.settings.strategy {
+            Strategy::Pipeline => others.min(RELAY_PEERS.into()),
+            Strategy::Torrent => others.min((wire / self.wire_block(case)).ceil()),
+            Strategy::Direct | Strategy::PerTask => 0.0,
+        };
+        Footprint {
+            process: Memory {
+                driver: costs.idle.driver + costs.memory_per_peer.driver * others,
+                executor: costs.idle.executor + costs.memory_per_peer.executor * peers,
+            },
+            decoded: Memory {
+                driver: driver - blocks.driver + buckets,
+                executor: executor - blocks.executor + if in_place { 0.0 } else { buckets },
+            },
+            blocks,
+        }
+    }
+}
