@@ -26,12 +26,11 @@ static ON_SPARK: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let (_alone, sandbox) = (alone(), Sandbox::new());
     let mut scenarios = features::write(&sandbox);
     scenarios.extend(conformance::files());
-    let scenarios = scenarios.iter().map(String::as_str);
-    let arguments = Vec::from_iter(["run"].into_iter().chain(scenarios).chain(OPTIONS));
-    points(&sandbox.castally(&arguments))
+    points(&finished(run(&sandbox).arg("--quick").args(scenarios).output().unwrap()))
 });
 
-const OPTIONS: [&str; 6] = ["--backend", "spark", "--json", "--quick", "--out", "out"];
+/// Halves the work of starting a JVM, and no test holds Spark to a speed.
+const QUICK_JVM: (&str, &str) = ("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
 
 #[track_caller]
 fn points(ran: &Ran) -> Vec<Value> {
@@ -56,12 +55,18 @@ fn median(point: &Value, metric: &str) -> f64 {
     point["metrics"][metric]["median"].as_f64().expect(metric)
 }
 
-/// A run of `scenario` on Spark whose temporary files, and processes, can be found afterwards.
-fn command(sandbox: &Sandbox, scenario: &str) -> Command {
-    sandbox.write("scenario.toml", scenario);
+/// A run on Spark whose temporary files, and processes, can be found afterwards.
+fn run(sandbox: &Sandbox) -> Command {
     fs::create_dir_all(sandbox.path("tmp")).unwrap();
-    let mut command = sandbox.command(&[&["run", "scenario.toml"][..], &OPTIONS].concat());
-    command.env("TMPDIR", sandbox.path("tmp"));
+    let mut command = sandbox.command(&["run", "--backend", "spark", "--json", "--out", "out"]);
+    command.env("TMPDIR", sandbox.path("tmp")).envs([QUICK_JVM]);
+    command
+}
+
+/// One sample of `scenario`, at its full size.
+fn command(sandbox: &Sandbox, scenario: &str) -> Command {
+    let mut command = run(sandbox.write("scenario.toml", scenario));
+    command.args(["scenario.toml", "--set", "measure.rounds=1", "--set", "measure.samples=1"]);
     command
 }
 
@@ -71,7 +76,7 @@ fn finished(output: std::process::Output) -> Ran {
     Ran { code, stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
-/// The command lines of the processes that descend from [`command`].
+/// The command lines of the processes that descend from [`run`].
 fn processes(sandbox: &Sandbox) -> Vec<String> {
     let mark = format!("TMPDIR={}\0", sandbox.path("tmp").display());
     let read = |path| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned());

@@ -88,11 +88,10 @@ fn running_out_of_memory_fails_the_point_and_says_so() {
     let scenario = r#"
         cluster.executors = 1
         input.records = 100
-        broadcast = { size = "300MiB", shape = "bytes" }
-        spark.conf = { "spark.driver.memory" = "480m", "spark.memory.fraction" = "1" }
+        broadcast = { size = "500MiB", shape = "bytes" }
+        spark.conf = { "spark.driver.memory" = "480m" }
     "#;
-    let mut command = command(&sandbox, scenario);
-    let ran = finished(command.output().unwrap()).exits(1);
+    let ran = finished(command(&sandbox, scenario).output().unwrap()).exits(1);
     let point = &points(&ran)[0];
     let problem = point["problems"][0].as_str().unwrap();
     assert!(problem.contains("ran out of memory: raise spark.driver.memory"), "{problem}");

@@ -13,7 +13,7 @@ use castally::{
 use castally_scenario::LinkRate;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::{alone, assert_nothing_is_left, command, finished, median, passed, points};
+use super::{QUICK_JVM, alone, assert_nothing_is_left, command, finished, median, passed, points};
 use crate::support::Sandbox;
 
 const LOOKUP: &str = r#"
@@ -45,7 +45,7 @@ impl Daemon {
             .env("SPARK_HOME", spark.home());
         daemon.env("SPARK_LOCAL_IP", &address).env("SPARK_LOCAL_HOSTNAME", &address);
         daemon.env("SPARK_LOCAL_DIRS", sandbox.path(&format!("local{host}")));
-        daemon.env("SPARK_DAEMON_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        daemon.envs([QUICK_JVM]);
         daemon.stdout(log.try_clone().unwrap()).stderr(log).process_group(0);
         Self(daemon.spawn().unwrap())
     }

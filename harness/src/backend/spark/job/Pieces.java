@@ -17,6 +17,8 @@ final class Pieces {
   final Broadcast<?> broadcast;
   final long bytes;
   final long blockSize;
+  /** The value on the heap by Spark's estimate, or 0 if the driver does not hold it there. */
+  final long decodedBytes;
 
   Pieces(Point.Table table, int version, Broadcast<?> broadcast) {
     this.table = table;
@@ -29,6 +31,7 @@ final class Pieces {
     }
     bytes = total;
     blockSize = count > 1 ? size(0) : table.blockSize != null ? table.blockSize : configured();
+    decodedBytes = status("").memSize();
   }
 
   /**
@@ -57,8 +60,13 @@ final class Pieces {
   }
 
   private long size(int piece) {
-    var id = new BroadcastBlockId(broadcast.id(), "piece" + piece);
+    BlockStatus status = status("piece" + piece);
+    return Math.max(status.memSize(), status.diskSize());
+  }
+
+  private BlockStatus status(String field) {
+    var id = new BroadcastBlockId(broadcast.id(), field);
     Option<BlockStatus> status = SparkEnv.get().blockManager().getStatus(id);
-    return status.isEmpty() ? 0 : Math.max(status.get().memSize(), status.get().diskSize());
+    return status.isEmpty() ? BlockStatus.empty() : status.get();
   }
 }

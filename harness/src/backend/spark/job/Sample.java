@@ -45,9 +45,9 @@ final class Sample {
             .map(wanted -> Kinds.create(spark, wanted))
             .toArray(AccumulatorV2<?, ?>[]::new);
     attempt = new Attempt(visit.handle, accumulators, trace);
-    tables = new Tables(cluster, visit);
     saboteur = new Saboteur(cluster, visit.stock);
     tracer = new Tracer(cluster, saboteur);
+    tables = new Tables(cluster, visit, tracer);
   }
 
   /** The harness's Observation. */

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.execution.joins.HashedRelation;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.execution.joins.HashedRelation;
 final class Tables {
   private final Cluster cluster;
   private final Visit visit;
+  private final Tracer tracer;
   private final Point point;
   private final Source[] current;
   /** Every broadcast so far, released or not. */
@@ -21,7 +23,8 @@ final class Tables {
   /** By version and then table, which is the order that the harness expects. */
   private final Map<Long, Object> seen = new TreeMap<>();
 
-  Tables(Cluster cluster, Visit visit) {
+  Tables(Cluster cluster, Visit visit, Tracer tracer) {
+    this.tracer = tracer;
     this.cluster = cluster;
     this.visit = visit;
     point = visit.stock.point;
@@ -98,6 +101,7 @@ final class Tables {
       throws Exception {
     Point.Table table = point.tables.get(index);
     JavaRDD<Object[]> rows = rows(index, cluster.spark.defaultParallelism());
+    AtomicLong collected = tracer.resultBytes(rows.id());
     var join = new SqlJoin(records, rows, table.fields, attempt, at);
     long start = System.nanoTime();
     Broadcast<HashedRelation> relation = Pieces.cut(table, join::broadcast);
@@ -106,15 +110,18 @@ final class Tables {
     made.add(pieces);
     joins.add(pieces);
     if (!seen.containsKey(order(index))) {
-      if (table.eager()) {
-        cluster.everywhere(() -> relation.value().estimatedSize());
-      }
+      Collection<Long> sizes =
+          table.eager()
+              ? cluster.everywhere(() -> relation.value().estimatedSize()).values()
+              : List.of();
       long ready = System.nanoTime() - start;
       Collection<Long> entries =
           table.eager()
               ? cluster.everywhere(() -> SqlJoin.entries(relation.value())).values()
               : List.of();
-      record(index, ready, encode, List.of(pieces), entries);
+      Map<String, Object> broadcast = record(index, ready, encode, List.of(pieces), entries);
+      sizes.forEach(size -> broadcast.put("decoded_bytes", size));
+      broadcast.put("collected_bytes", collected);
     }
     return join.joined();
   }
@@ -155,7 +162,7 @@ final class Tables {
     return (long) current[index].version << 32 | index;
   }
 
-  private void record(
+  private Map<String, Object> record(
       int index, long ready, long encode, List<Pieces> pieces, Collection<Long> entries) {
     Map<String, Object> broadcast =
         Json.object(
@@ -167,7 +174,11 @@ final class Tables {
       broadcast.put("encode", Json.duration(encode));
       broadcast.put("encoded_bytes", pieces.stream().mapToLong(shard -> shard.bytes).sum());
       broadcast.put("block_size", pieces.get(0).blockSize);
+      if (pieces.stream().allMatch(shard -> shard.decodedBytes > 0)) {
+        broadcast.put("decoded_bytes", pieces.stream().mapToLong(one -> one.decodedBytes).sum());
+      }
     }
     seen.put(order(index), broadcast);
+    return broadcast;
   }
 }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.spark.ExceptionFailure;
 import org.apache.spark.Success$;
@@ -36,6 +37,9 @@ final class Tracer extends SparkListener {
   private final Map<Long, Map<String, Object>> running = new HashMap<>();
   private final List<Object> attempts = new ArrayList<>();
 
+  private final Map<Integer, AtomicLong> resultBytesByRdd = new HashMap<>();
+  private final Map<Integer, AtomicLong> resultBytesByStage = new HashMap<>();
+
   private static final class Stage {
     int job;
     int index;
@@ -53,6 +57,11 @@ final class Tracer extends SparkListener {
     stageOfRdd.put(rdd, stage);
   }
 
+  /** How many bytes the tasks over an RDD send to the driver, once every event is in. */
+  synchronized AtomicLong resultBytes(int rdd) {
+    return resultBytesByRdd.computeIfAbsent(rdd, id -> new AtomicLong());
+  }
+
   synchronized boolean idle() {
     return running.isEmpty();
   }
@@ -64,6 +73,9 @@ final class Tracer extends SparkListener {
   @Override
   public synchronized void onStageSubmitted(SparkListenerStageSubmitted event) {
     for (RDDInfo rdd : Cluster.list(event.stageInfo().rddInfos())) {
+      if (resultBytesByRdd.containsKey(rdd.id())) {
+        resultBytesByStage.put(event.stageInfo().stageId(), resultBytesByRdd.get(rdd.id()));
+      }
       if (stageOfRdd.containsKey(rdd.id()) && !stages.containsKey(event.stageInfo().stageId())) {
         var stage = new Stage();
         stage.job = Integer.parseInt(event.properties().getProperty(Attempt.JOB));
@@ -105,6 +117,9 @@ final class Tracer extends SparkListener {
 
   @Override
   public synchronized void onTaskEnd(SparkListenerTaskEnd event) {
+    if (resultBytesByStage.containsKey(event.stageId()) && event.reason() == Success$.MODULE$) {
+      resultBytesByStage.get(event.stageId()).addAndGet(event.taskMetrics().resultSize());
+    }
     // A task whose shuffle output is lost ends a second time.
     Map<String, Object> attempt = running.remove(event.taskInfo().taskId());
     if (attempt == null) {
