@@ -154,9 +154,9 @@ fn announce(sweep: &Sweep, points: &[Scheduled]) {
     let say = |text: String| {
         eprintln!("{}", printable(&format!("{} on {}: {text}", sweep.name, first.point.backend)));
     };
-    let mut unsupported: BTreeMap<&String, usize> = BTreeMap::new();
-    for reason in points.iter().flat_map(|it| &it.fit.unsupported) {
-        *unsupported.entry(reason).or_default() += 1;
+    let mut unsupported: BTreeMap<String, usize> = BTreeMap::new();
+    for point in points.iter().filter(|it| !it.fit.unsupported.is_empty()) {
+        *unsupported.entry(point.fit.unsupported.join("; ")).or_default() += 1;
     }
     for (reason, count) in unsupported {
         say(format!("skipping {}: {reason}", counted(count, "point")));

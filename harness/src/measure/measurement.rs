@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use castally_results::{Metric, Point, Unit, Verdict, statistics::median};
+use castally_results::{Metric, Point, Verdict};
 use castally_scenario::{Scenario, data::Data};
 
 use super::{
@@ -228,13 +228,6 @@ impl Measurement {
     /// What would make a reader trust a pass more than it deserves.
     fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
-        let typical = |name| self.samples.get(name).and_then(|samples| median(samples));
-        if let (Some(..1.0), Some(asked), Some(achieved)) =
-            (typical("job.sustained"), typical("job.asked_rate"), typical("job.achieved_rate"))
-        {
-            let [asked, achieved] = [asked, achieved].map(|rate| Unit::PerSecond.show(rate));
-            remarks.push(format!("{asked} was not sustained: the backlog grew at {achieved}"));
-        }
         let by_chance = self.scenario.faults.chances.values().any(|&chance| chance > 0.0);
         if by_chance && self.any_checked && !self.any_fault_fired {
             remarks.push("no fault fired: raise the chances, or try another seed".into());

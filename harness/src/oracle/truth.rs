@@ -11,7 +11,7 @@ use super::{
     Oracle, Versions,
     lineage::{Lineage, Operation},
 };
-use crate::observation::{Answer, Reading, Record};
+use crate::observation::{Answer, Reading};
 
 /// One evaluation of one partition by one adding step. Shares count in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,21 +121,33 @@ impl<'a> Period<'a> {
 
         let cells_of = |share: &Share| {
             let (step, lineage) = (share.step as usize, self.lineage(share));
-            let records = match share.stopped_after {
+            let chunks = match share.stopped_after {
                 Some(yielded) => lineage.reaching_until(step, share.partition, yielded),
                 None => lineage.reaching(step, share.partition),
             };
             let shuffled = scenario.job.steps.iter().take(step).any(|it| *it == Step::Shuffle);
             let column = column.filter(|_| !(shuffled && of == Some("count")));
-            let cell = move |record: Record| match (cell_type, column) {
-                (CellType::Unit, _) => Some(Cell::Unit),
-                (_, Some(column)) => column.cell(record.row as usize, cell_type),
-                (CellType::Float, None) => Some(Cell::Float(record.count.into())),
-                (_, None) => Some(Cell::Int(record.count.into())),
-            };
-            records.filter(|it| when.holds(it.row as usize, it.hit)).filter_map(cell)
+            chunks.map(move |mut records| -> Vec<Cell> {
+                records.retain(|it| when.holds(it.row as usize, it.hit));
+                let records = records.iter();
+                match (cell_type, column) {
+                    (CellType::Unit, _) => records.map(|_| Cell::Unit).collect(),
+                    (_, Some(column)) => {
+                        let mut cells = Vec::with_capacity(records.len());
+                        cells.extend(
+                            records.filter_map(|it| column.cell(it.row as usize, cell_type)),
+                        );
+                        cells
+                    }
+                    (CellType::Float, None) => {
+                        records.map(|it| Cell::Float(it.count.into())).collect()
+                    }
+                    (_, None) => records.map(|it| Cell::Int(it.count.into())).collect(),
+                }
+            })
         };
-        kind.reference(accumulator, &mut shares.iter().flat_map(cells_of).inspect(|_| *adds += 1))
+        let chunks = shares.iter().flat_map(cells_of).inspect(|cells| *adds += cells.len() as u64);
+        kind.reference(accumulator, &mut chunks.flatten())
     }
 
     fn lineage(&self, share: &Share) -> &Lineage<'a> {
