@@ -146,6 +146,19 @@ fn sketches_keep_their_stated_bounds_in_bounded_memory() {
 }
 
 #[test]
+fn a_large_table_loses_none_of_the_adds_that_wait_for_a_batch() {
+    let mut keys = skewed_keys(60_001, 1 << 20);
+    keys.iter_mut().step_by(7).for_each(|key| key.push_str(" and a long tail"));
+    let (zero, exact) = (CountByKey::default(), counts(&keys));
+    assert_eq!(filled(&zero, &keys).value().unwrap(), exact);
+    assert_eq!(merged(zero.clone(), &keys, 25_000).value().unwrap(), exact);
+
+    let mut unsent = zero.clone();
+    keys.chunks(25_000).for_each(|part| unsent.merge(&filled(&zero, part)));
+    assert_eq!(unsent.value().unwrap(), exact);
+}
+
+#[test]
 fn an_encoding_does_not_depend_on_the_hash_seed() {
     let keys = skewed_keys(5000, 5000);
     let [first, second] = [(); 2].map(|()| encoded(&merged(CountByKey::default(), &keys, 700)));

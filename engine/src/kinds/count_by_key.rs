@@ -14,12 +14,13 @@ pub struct CountByKey(KeyTable<u64>);
 impl CountByKey {
     /// The `k` keys with the highest counts, highest first, ties in the byte order of the keys.
     pub(super) fn top(&self, k: usize) -> Vec<(String, u64)> {
-        let mut counts: Vec<u64> = self.0.values().collect();
+        let table = self.0.settled();
+        let mut counts: Vec<u64> = table.values().collect();
         let lowest = match counts.len().checked_sub(k.max(1)) {
             Some(rank) => *counts.select_nth_unstable(rank).1,
             None => 0,
         };
-        let mut top: Vec<_> = self.0.entries(|count| count >= lowest).collect();
+        let mut top: Vec<_> = table.entries(|count| count >= lowest).collect();
         top.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         top.truncate(k);
         top
@@ -39,15 +40,15 @@ impl Accumulate for CountByKey {
 
     #[inline]
     fn add(&mut self, key: &str) {
-        *self.0.slot(key) += 1;
+        self.0.add(key);
     }
 
     fn merge(&mut self, other: &Self) {
-        self.0.merge(&other.0, |count, more| *count = count.saturating_add(more));
+        self.0.merge(&other.0);
     }
 
     fn value(&self) -> Result<Self::Value, Unreadable> {
-        Ok(self.0.entries(|_| true).collect())
+        Ok(self.0.settled().entries(|_| true).collect())
     }
 
     fn footprint(&self) -> u64 {

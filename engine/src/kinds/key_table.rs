@@ -7,7 +7,10 @@
 //! A decoded table has no index until something is added to it: most are deltas, which are only
 //! read from start to end by a merge.
 
-use std::hash::{BuildHasher, Hasher};
+use std::{
+    borrow::Cow,
+    hash::{BuildHasher, Hasher},
+};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -18,11 +21,37 @@ use super::blob::Blob;
 const MOST_PACKED: usize = 15;
 /// Stands in place of a packed key's length, to mark a longer key.
 const LONG: u8 = 0xff;
+/// Past this many entries a lookup misses the cache, so adds wait and are looked up in batches.
+const CACHED_ENTRIES: usize = 1 << 13;
+const BATCH: usize = 256;
+
+/// What is kept for each key: a count, or nothing.
+pub(super) trait Tally: Copy + Default {
+    const ONE: Self;
+
+    fn absorb(&mut self, other: Self);
+}
+
+impl Tally for u64 {
+    const ONE: Self = 1;
+
+    #[inline]
+    fn absorb(&mut self, other: Self) {
+        *self = self.saturating_add(other);
+    }
+}
+
+impl Tally for () {
+    const ONE: Self = ();
+
+    #[inline]
+    fn absorb(&mut self, (): Self) {}
+}
 
 /// A short key's bytes with its length in the last, or else where a long key lies: its offset
 /// in the first word, and its length under [`LONG`] in the second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Key([u64; 2]);
+struct Key(u64, u64);
 
 impl Key {
     /// Reads from both ends, since a copy of variable length would be a call.
@@ -39,36 +68,36 @@ impl Key {
         } else {
             (text.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
         };
-        Self([low, high | (len as u64) << 56])
+        Self(low, high | (len as u64) << 56)
     }
 
     /// Appends a long key to `store`.
     fn store(text: &[u8], store: &mut Vec<u8>) -> Self {
-        let key = Self([store.len() as u64, text.len() as u64 | u64::from(LONG) << 56]);
+        let key = Self(store.len() as u64, text.len() as u64 | u64::from(LONG) << 56);
         store.extend_from_slice(text);
         key
     }
 
     #[inline]
     fn bits(self) -> u128 {
-        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
+        u128::from(self.0) | u128::from(self.1) << 64
     }
 
     /// The packed length, or [`LONG`].
     #[inline]
     fn tag(self) -> u8 {
-        (self.0[1] >> 56) as u8
+        (self.1 >> 56) as u8
     }
 
     /// The bytes of a long key.
     #[inline]
     fn stored(self, store: &[u8]) -> Option<&[u8]> {
-        let (start, len) = (self.0[0] as usize, (self.0[1] << 8 >> 8) as usize);
+        let (start, len) = (self.0 as usize, (self.1 << 8 >> 8) as usize);
         (self.tag() == LONG).then(|| &store[start..start + len])
     }
 
     fn is_packed_ascii(self) -> bool {
-        (self.0[0] | self.0[1]) & 0x8080_8080_8080_8080 == 0
+        (self.0 | self.1) & 0x8080_8080_8080_8080 == 0
     }
 }
 
@@ -76,39 +105,78 @@ impl Key {
 pub(super) struct KeyTable<V> {
     entries: Vec<(Key, V)>,
     long_keys: Vec<u8>,
+    /// Fewer than a batch of adds, all of packed keys.
+    waiting: Vec<(Key, V)>,
     /// Positions in `entries`: of all of them, or of none.
     index: HashTable<u32>,
     seed: RandomState,
 }
 
-impl<V: Copy + Default> KeyTable<V> {
-    /// The value of `key`, which starts as the default.
+impl<V: Tally> KeyTable<V> {
     #[inline]
-    pub fn slot(&mut self, key: &str) -> &mut V {
-        let position = if key.len() <= MOST_PACKED {
+    pub fn add(&mut self, key: &str) {
+        let position = if key.len() > MOST_PACKED {
+            self.position_of_long(key.as_bytes())
+        } else if self.entries.len() < CACHED_ENTRIES {
             self.position_of_packed(Key::pack(key.as_bytes()))
         } else {
-            self.position_of_long(key.as_bytes())
+            self.waiting.push((Key::pack(key.as_bytes()), V::ONE));
+            if self.waiting.len() == BATCH {
+                self.settle();
+            }
+            return;
         };
-        &mut self.entries[position].1
+        self.entries[position].1.absorb(V::ONE);
     }
 
-    pub fn merge(&mut self, other: &Self, combine: impl Fn(&mut V, V)) {
+    pub fn merge(&mut self, other: &Self) {
         if self.entries.is_empty() {
             self.entries.clone_from(&other.entries);
             self.long_keys.clone_from(&other.long_keys);
-            return;
+        } else {
+            other.entries.chunks(BATCH).for_each(|batch| self.absorb(batch, &other.long_keys));
         }
-        for &(key, value) in &other.entries {
-            let position = match key.stored(&other.long_keys) {
+        self.absorb(&other.waiting, &[]);
+    }
+
+    /// The table with no add waiting, as reading it requires.
+    pub fn settled(&self) -> Cow<'_, Self> {
+        let mut table = Cow::Borrowed(self);
+        if !self.waiting.is_empty() {
+            table.to_mut().settle();
+        }
+        table
+    }
+
+    #[inline(never)]
+    fn settle(&mut self) {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        self.absorb(&waiting, &[]);
+        waiting.clear();
+        self.waiting = waiting;
+    }
+
+    /// Visits the index for the whole batch and then the entries, in two loops so short that the
+    /// processor overlaps their cache misses.
+    fn absorb(&mut self, batch: &[(Key, V)], long_keys: &[u8]) {
+        let mut guesses = [u32::MAX; BATCH];
+        for (guess, (key, _)) in guesses.iter_mut().zip(batch) {
+            if let Some(&at) = self.index.find(self.seed.hash_one(key.bits()), |_| true) {
+                *guess = at;
+            }
+        }
+        for (&guess, &(key, value)) in guesses.iter().zip(batch) {
+            let guessed = self.entries.get(guess as usize).is_some_and(|entry| entry.0 == key);
+            let position = match key.stored(long_keys) {
                 Some(text) => self.position_of_long(text),
+                None if guessed => guess as usize,
                 None => self.position_of_packed(key),
             };
-            combine(&mut self.entries[position].1, value);
+            self.entries[position].1.absorb(value);
         }
     }
 
-    /// The entries whose value is `wanted`, in the order of their first use.
+    /// A settled table's entries whose value is `wanted`, in the order of their first use.
     pub fn entries(&self, wanted: impl Fn(V) -> bool) -> impl Iterator<Item = (String, V)> {
         self.entries.iter().filter(move |entry| wanted(entry.1)).map(|&(key, value)| {
             let packed = key.bits().to_le_bytes();
@@ -130,7 +198,7 @@ impl<V: Copy + Default> KeyTable<V> {
     #[inline]
     fn position_of_packed(&mut self, key: Key) -> usize {
         let hash = self.seed.hash_one(key.bits());
-        match self.index.find(hash, |&at| self.entries[at as usize].0.bits() == key.bits()) {
+        match self.index.find(hash, |&at| self.entries[at as usize].0 == key) {
             Some(&at) => at as usize,
             None => self.insert_packed(hash, key),
         }
@@ -205,11 +273,12 @@ fn hash_long(seed: &RandomState, text: &[u8]) -> u64 {
 
 /// The keys, then their values. A short key follows its length in one byte, and a long one
 /// follows [`LONG`] and its length in eight.
-impl<V: Copy + Serialize> Serialize for KeyTable<V> {
+impl<V: Tally + Serialize> Serialize for KeyTable<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut keys = Vec::with_capacity(self.entries.len() * 16 + self.long_keys.len());
-        for (key, _) in &self.entries {
-            if let Some(text) = key.stored(&self.long_keys) {
+        let table = self.settled();
+        let mut keys = Vec::with_capacity(table.entries.len() * 16 + table.long_keys.len());
+        for (key, _) in &table.entries {
+            if let Some(text) = key.stored(&table.long_keys) {
                 keys.push(LONG);
                 keys.extend_from_slice(&(text.len() as u64).to_le_bytes());
                 keys.extend_from_slice(text);
@@ -219,7 +288,7 @@ impl<V: Copy + Serialize> Serialize for KeyTable<V> {
                 keys.truncate(end);
             }
         }
-        let values: Vec<V> = self.entries.iter().map(|entry| entry.1).collect();
+        let values: Vec<V> = table.entries.iter().map(|entry| entry.1).collect();
         (Blob(keys), values).serialize(serializer)
     }
 }

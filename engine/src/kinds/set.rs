@@ -24,15 +24,15 @@ impl Accumulate for Set {
 
     #[inline]
     fn add(&mut self, key: &str) {
-        self.0.slot(key);
+        self.0.add(key);
     }
 
     fn merge(&mut self, other: &Self) {
-        self.0.merge(&other.0, |(), ()| ());
+        self.0.merge(&other.0);
     }
 
     fn value(&self) -> Result<Self::Value, Unreadable> {
-        Ok(self.0.entries(|()| true).map(|(key, ())| key).collect())
+        Ok(self.0.settled().entries(|()| true).map(|(key, ())| key).collect())
     }
 
     fn footprint(&self) -> u64 {
