@@ -7,12 +7,12 @@ use crate::{
     broadcasts::Account,
     event::{Event, Outcome, TaskEnd},
     history::History,
-    ledger::{Ledger, Merge, Pass},
+    ledger::{Ledger, Pass},
     log::Gaps,
 };
 
 /// About how many bytes of stages, tasks and merges are remembered.
-const WINDOW: u64 = 16 << 20;
+const WINDOW: u64 = 8 << 20;
 /// How many accumulators that no remembered stage adds to are kept for the result.
 const KEPT: usize = 1000;
 
@@ -127,8 +127,7 @@ impl<'a> Auditor<'a> {
                 Ledger::new(update.id, &update.name)
             });
             ledger.merge(&self.history, end.stage, task, [&change, &value]);
-            let new_pass = if task == 0 { 4 * size_of::<Pass>() } else { 0 };
-            self.history.clock += (2 * size_of::<Merge>() + new_pass) as u64;
+            self.history.clock += if task == 0 { 4 * size_of::<Pass>() as u64 } else { 0 };
         }
     }
 
@@ -225,7 +224,7 @@ impl<'a> Auditor<'a> {
             (
                 self.forgotten_stages > 0 && self.audit.accumulators_seen > 0,
                 "Work repeated after a very long time: each stage is compared with about the last \
-              100,000 tasks. --accumulator NAME reaches further back."
+              50,000 tasks or 2,000 stages."
                     .into(),
             ),
         ];

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{
     event::{Outcome, Query, Reads, StageInfo, TaskEnd},
+    ledger::Merge,
     stage::{Stage, Task},
 };
 
 /// How many stages to remember for each RDD.
 const USERS: usize = 8;
+/// How many tasks of one stage move the clock. A huge stage must not push out the one before it.
+const TIMED_TASKS: usize = 10_000;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -51,7 +54,10 @@ impl History {
     /// Records the end of an attempt. For a success, gives its stage and its index there.
     pub fn end(&mut self, end: &TaskEnd) -> Option<(&mut Stage, u32)> {
         let stage = self.stages.get_mut(&end.stage)?;
-        self.clock += 2 * size_of::<Task>() as u64;
+        if stage.tasks.len() < TIMED_TASKS {
+            self.clock +=
+                2 * (size_of::<Task>() + end.updates.len() * size_of::<Merge>()).min(128) as u64;
+        }
         (stage.touched, stage.is_map) = (self.clock, end.is_map);
         let ran_all = !stage.partial_attempts.contains(&end.stage_attempt);
         let partition = end.partition.or(ran_all.then_some(end.index));
@@ -69,7 +75,6 @@ impl History {
             is_speculative: end.is_speculative,
         };
         if stage.rdds.iter().any(|rdd| rdd.cache_bit != 0) {
-            self.clock += 2 * size_of::<(u32, Option<Reads>)>() as u64;
             use_caches(&mut self.caches, stage, end, &mut task);
         }
         stage.tasks.push(task);
@@ -88,13 +93,15 @@ impl History {
         })
     }
 
-    /// Forgets the stages last heard of before `time`, and says how many they were.
+    /// Forgets the stages last heard of before `time`, and says how many they were. One that
+    /// filled a cache stays while that is in use, since its blocks may yet be lost.
     pub fn forget_before(&mut self, time: u64) -> usize {
         let before = self.stages.len();
-        self.stages.retain(|_, stage| stage.touched >= time);
-        let rdds = self.stages.values().flat_map(|stage| &stage.rdds);
-        let live: BTreeSet<_> = rdds.map(|rdd| rdd.id).collect();
+        let recent = self.stages.values().filter(|stage| stage.touched >= time);
+        let live: BTreeSet<_> = recent.flat_map(|stage| &stage.rdds).map(|rdd| rdd.id).collect();
         self.caches.retain(|rdd, _| live.contains(rdd));
+        let fillers: BTreeSet<_> = self.caches.values().map(|cache| cache.first_stage).collect();
+        self.stages.retain(|id, stage| stage.touched >= time || fillers.contains(id));
         self.users.retain(|rdd, _| live.contains(rdd));
         self.users.values_mut().for_each(|users| users.retain(|id| self.stages.contains_key(id)));
         before - self.stages.len()

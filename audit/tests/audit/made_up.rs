@@ -151,12 +151,17 @@ fn a_silent_retry_is_suspected_only_if_it_can_have_read_a_cache_and_others_added
 #[test]
 fn a_log_longer_than_the_window_loses_no_finding() {
     let mut log = Log::default();
-    for batch in 1..=4000 {
+    log.run("count", &[0, 1], Some(1), 0, &[500, 700]);
+    for batch in 1..=2000 {
         let chain: Vec<_> = (0..12).map(|step| 12 * batch + step).collect();
         log.count(&chain, &[1, 2]).count(&chain, &[1, 2]);
+        if batch % 100 == 0 {
+            log.run("count", &[0, 1], Some(1), 64, &[0, 0]);
+        }
     }
-    let audit = audit_bytes(&log.text).unwrap();
+    let audit = audit_bytes(&log.run("count", &[0, 1], Some(1), 0, &[500, 0]).text).unwrap();
     assert!(cannot_show(&audit, "very long time"), "nothing was forgotten");
-    assert_eq!(outline(named(&audit, "n")), "overcounted 24000 -> 12000 [SecondAction]");
-    assert_eq!(named(&audit, "n").findings[0].times, 4000);
+    let found = named(&audit, "n");
+    assert_eq!(outline(found), "overcounted 13700 -> 7200 [SecondAction, CacheEvicted]");
+    assert_eq!(found.findings[0].times, 2000);
 }
