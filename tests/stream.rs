@@ -51,6 +51,10 @@ fn a_crash_at_each_phase_of_a_window_loses_and_repeats_nothing() {
     assert_eq!(points.len(), 8);
     for point in points {
         assert_eq!(point["faults_fired"], 1);
+        assert!(
+            point["metrics"]["job.attempts"]["median"].as_f64() >= Some(16.0),
+            "both drivers count"
+        );
         let readings = point["accumulators"]["total"]["readings"].as_array().unwrap();
         assert_eq!(Vec::from_iter(readings.iter().map(|reading| &reading["observed"])), [20; 8]);
     }

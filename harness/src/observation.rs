@@ -84,8 +84,8 @@ pub struct Record {
     pub hit: bool,
 }
 
-/// A row of a stream's store. After a driver crash, `jobs` and `attempts` cover only the
-/// windows that the last driver ran.
+/// A row of a stream's store. After a driver is killed from outside the fault plan, `jobs`
+/// and `attempts` cover only the windows since.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WindowSeen {
     pub window: u32,

@@ -149,3 +149,23 @@ impl Account {
         Error::Merge { accumulator: self.name.clone(), reason }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Accumulate, kinds::List};
+
+    #[test]
+    fn freed_steps_fold_into_one_share_on_each_side_of_a_living_one() {
+        let mut delta = List::<u8>::default();
+        delta.add(&1);
+        let mut account =
+            Account::new("rows".into(), Box::new(delta.zero()), MergeOrder::Partition, u64::MAX);
+        for step in (0..7).map(StepId) {
+            account.open_step(step);
+            account.credit(step, 0, Some(&delta.encode().unwrap())).unwrap();
+        }
+        [0, 2, 1, 6, 5, 4].into_iter().for_each(|step| account.close_step(StepId(step)));
+        assert_eq!((account.shares.len(), account.bytes()), (3, 7 * delta.footprint()));
+    }
+}

@@ -82,3 +82,32 @@ impl Block {
         Self { bytes: self.bytes.slice(..self.bytes.len() / 2), ..self }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn damage_shows_whatever_the_bytes_are() {
+        for byte in [0x00, 0x20, 0xff] {
+            let block = Block::pack(vec![byte; 8].into(), Compression::None).unwrap();
+            for block in [Block { checksum: None, ..block.clone() }, block] {
+                assert!(block.is_intact());
+                assert!(!block.clone().corrupted().is_intact() && !block.truncated().is_intact());
+            }
+        }
+    }
+
+    /// Some run of repeats in noise makes LZ4's output exactly as long as its input.
+    #[test]
+    fn a_block_that_compresses_to_its_own_length_stays_plain() {
+        let mut ties = 0;
+        for repeats in 0..40 {
+            let plain = Bytes::from_iter(std::iter::repeat_n(0, repeats).chain(1..=100));
+            ties += usize::from(lz4_flex::block::compress(&plain).len() == plain.len());
+            let block = Block::pack(plain.clone(), Compression::Lz4).unwrap();
+            assert_eq!(block.unpack(Compression::Lz4), Ok(plain));
+        }
+        assert!(ties > 0);
+    }
+}

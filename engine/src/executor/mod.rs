@@ -4,6 +4,8 @@ mod attempts;
 mod download;
 mod downloads;
 mod queue;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
@@ -14,10 +16,12 @@ use crate::{
     Holdings,
     broadcast::Shared,
     ids::{AttemptId, ExecutorId, Node},
-    protocol::{Message, Order, Reply, Report, Request},
+    protocol::{Message, Order, Part, Reply, Report, Request},
     sync,
     task::{Replica, TaskWork, Worked},
 };
+
+const REPLY_BYTES: usize = 4 << 20;
 
 pub(crate) enum Input {
     Message(Node, Message),
@@ -152,8 +156,9 @@ impl Executor {
                 downloads.with(broadcast, |download| download.shelf.withdraw(asker, &blocks));
             }
             Request::Fetch { attempt, step, bucket, partitions } => {
-                let parts = attempts.read(step, bucket, partitions);
-                effects.reply(asker, Reply::Parts { attempt, parts });
+                for parts in in_messages(attempts.read(step, bucket, partitions)) {
+                    effects.reply(asker, Reply::Parts { attempt, parts });
+                }
             }
         }
     }
@@ -175,4 +180,21 @@ impl Executor {
     pub fn shut_down(&mut self) {
         self.downloads.close_all();
     }
+}
+
+/// Groups parts into replies of a few megabytes, or of one larger part.
+fn in_messages(parts: Vec<(u32, Option<Part>)>) -> Vec<Vec<(u32, Option<Part>)>> {
+    let (mut messages, mut room) = (Vec::<Vec<_>>::new(), 0usize);
+    for entry in parts {
+        let size = entry.1.as_ref().map_or(0, |part| part.bytes.len());
+        match messages.last_mut() {
+            Some(message) if size <= room => message.push(entry),
+            _ => {
+                messages.push(vec![entry]);
+                room = REPLY_BYTES;
+            }
+        }
+        room = room.saturating_sub(size);
+    }
+    messages
 }

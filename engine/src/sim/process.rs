@@ -140,9 +140,7 @@ impl World {
             process.busy_cores += 1;
             let mut worked = claim.work.run(&self.registry, &AtomicBool::new(false));
             let costs = &self.model.costs;
-            let inline = claim.work.launch.inline.iter().flat_map(|(_, _, blocks)| blocks);
-            let decoding = inline.map(|block| f64::from(block.plain_length)).sum::<f64>()
-                * costs.decode_per_byte;
+            let decoding = worked.decoded_bytes as f64 * costs.decode_per_byte;
             let seconds =
                 (costs.per_task + costs.per_record * worked.records_read as f64 + decoding)
                     * (1.0 + self.model.jitter * self.random.fraction());

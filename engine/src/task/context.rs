@@ -51,6 +51,7 @@ pub(super) struct Attempt<'a> {
     /// The length of the input, as far as it is known, and how much of it has been read.
     pub expected: Cell<u64>,
     pub read: Cell<u64>,
+    pub decoded_bytes: Cell<u64>,
     /// A broadcast that a read missed, kept here in case the function swallows the error.
     pub missed: Cell<Option<BroadcastId>>,
     pub deltas: RefCell<Vec<LocalDelta>>,
@@ -80,6 +81,11 @@ impl<'a> Task<'a> {
     pub fn resident<T: 'static>(&self) -> Result<&'a T, TaskError> {
         let resident = self.attempt.registry.resident.as_ref().and_then(|any| any.downcast_ref());
         resident.ok_or_else(|| TaskError::new("the registry has no resident of that type"))
+    }
+
+    /// Tells a simulation that the task itself decoded this many bytes, which takes time.
+    pub fn account_for_decoding(&self, bytes: u64) {
+        self.attempt.decoded_bytes.update(|before| before + bytes);
     }
 
     /// Whether the result is no longer wanted. Only a long loop inside one call needs to ask.

@@ -58,6 +58,7 @@ pub(crate) struct Worked {
     /// The cached partitions and the shuffle output that the attempt completed.
     pub stored: Vec<(StepId, Vec<Part>)>,
     pub records_read: u64,
+    pub decoded_bytes: u64,
 }
 
 pub(crate) enum Verdict {
@@ -70,6 +71,7 @@ type Stored = RefCell<Vec<(StepId, Vec<Part>)>>;
 
 impl TaskWork {
     pub fn run(&self, registry: &Registry, cancelled: &AtomicBool) -> Worked {
+        let inline = self.launch.inline.iter().flat_map(|(_, _, blocks)| blocks);
         let attempt = Attempt {
             registry,
             partition: self.launch.partition,
@@ -79,6 +81,7 @@ impl TaskWork {
             batch_size: Cell::new(BATCH_SIZE),
             expected: Cell::default(),
             read: Cell::default(),
+            decoded_bytes: Cell::new(inline.map(|block| u64::from(block.plain_length)).sum()),
             missed: Cell::default(),
             deltas: RefCell::default(),
         };
@@ -91,7 +94,8 @@ impl TaskWork {
                 Verdict::Failed(reason)
             }
         };
-        Worked { verdict, stored: stored.into_inner(), records_read: attempt.read.get() }
+        let (records_read, decoded_bytes) = (attempt.read.get(), attempt.decoded_bytes.get());
+        Worked { verdict, stored: stored.into_inner(), records_read, decoded_bytes }
     }
 
     fn evaluate(&self, attempt: &Attempt, stored: &Stored) -> Result<Done, TaskError> {
@@ -108,12 +112,14 @@ impl TaskWork {
         for (accumulator, step, state) in attempt.deltas.take() {
             done.deltas.push(Delta { accumulator, step, state: state.encode()?.into() });
         }
-        let size = done.part.bytes.len()
-            + done.deltas.iter().map(|delta| delta.state.len()).sum::<usize>();
-        if size > MAX_MESSAGE - (1 << 20) {
-            return Err(TaskError::new(format!(
-                "a result of {size} bytes is too large; use more partitions"
-            )));
+        let deltas: usize = done.deltas.iter().map(|delta| delta.state.len()).sum();
+        let stored = stored.borrow();
+        let parts = stored.iter().flat_map(|(_, parts)| parts).map(|part| part.bytes.len());
+        let largest = parts.fold(done.part.bytes.len() + deltas, usize::max);
+        if largest > MAX_MESSAGE - (1 << 20) {
+            let reason =
+                format!("{largest} bytes are too many for one partition; use more partitions");
+            return Err(TaskError::new(reason));
         }
         Ok(done)
     }

@@ -204,3 +204,41 @@ fn a_growing_kind_fails_at_its_limit_and_names_the_sketch() {
         assert!(matches!(fill(400), Err(Error::TooLarge { .. })), "freed steps count too");
     });
 }
+
+#[test]
+fn the_census_counts_what_the_program_still_holds() {
+    on_both(config(1), |cluster| {
+        let held = [counted(cluster), counted(cluster)];
+        let _unused = cluster.accumulator("unused", Count::default()).unwrap();
+        let cached = held[0].0.cache();
+        cached.count().unwrap();
+        let census = cluster.census().unwrap();
+        assert_eq!((census.driver.accumulators, census.driver.steps), (3, 2));
+        assert_eq!(census.executors, [(0, Holdings { partitions: 8, ..Holdings::default() })]);
+    });
+}
+
+#[test]
+fn the_slower_of_two_attempts_is_cancelled_while_its_stage_goes_on() {
+    let config =
+        Config { counting: Counting::Spark, speculate_after: Some(millis(20)), ..config(3) };
+    let cluster = simulated(config, Model::default());
+    let long =
+        |attempt| Fault { duration: millis(500), ..at_attempt(FaultKind::Straggler, 1, attempt) };
+    cluster.arm(script([at_attempt(FaultKind::Straggler, 0, 0), long(0), long(1)]));
+    let (numbers, count) = counted(&cluster);
+    assert_eq!((numbers.count(), cluster.value(&count)), (Ok(TOTAL), Ok(TOTAL)));
+    assert_eq!(outcomes(&cluster.take_trace(), AttemptOutcome::Discarded), [0, 1]);
+}
+
+#[test]
+fn a_task_is_not_retried_while_another_attempt_of_it_runs() {
+    let cluster =
+        simulated(Config { speculate_after: Some(millis(60)), ..config(2) }, Model::default());
+    cluster.arm(script([
+        at_attempt(FaultKind::Straggler, 0, 0),
+        at_attempt(FaultKind::TaskFailure, 0, 1),
+    ]));
+    assert_eq!(cluster.source(Numbers(1), 1).count(), Ok(1));
+    assert_eq!(cluster.take_trace().attempts.len(), 2);
+}

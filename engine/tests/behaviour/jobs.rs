@@ -145,3 +145,37 @@ fn a_job_that_outlasts_the_deadline_times_out() {
         cluster.set_deadline(None);
     });
 }
+
+#[test]
+fn a_shuffle_larger_than_one_reply_arrives_whole() {
+    let cluster = simulated(config(2), Model::default());
+    let pages = cluster.source(Numbers(1), 8).map(Pad(3 << 20)).reduce_by_key(Longest, 1);
+    let lengths = pages.collect().unwrap().into_iter().map(|(key, page)| (key, page.len()));
+    assert!(lengths.eq((0..8).map(|key| (key, 3 << 20))));
+}
+
+#[test]
+fn short_tasks_queue_on_executors_and_long_ones_do_not() {
+    // With a round trip of 20 ms, 200 tasks one at a time take over 4 s.
+    for (per_task, seconds) in [(50e-6, 0.2..0.4), (400e-6, 1.3..1.6), (2e-3, 4.4..4.5)] {
+        let costs = Costs { per_task, ..Costs::default() };
+        let cluster =
+            simulated(config(1), Model { latency: millis(10), costs, ..Model::default() });
+        cluster.source(Numbers(0), 200).count().unwrap();
+        assert!(seconds.contains(&cluster.now().as_secs_f64()), "{per_task}: {:?}", cluster.now());
+    }
+}
+
+#[test]
+fn a_function_that_fails_on_each_executor_is_not_retried() {
+    on_both(config(2), |cluster| {
+        let unreadable = cluster.broadcast(
+            &vec![f64::NAN],
+            BroadcastOptions { serializer: Serializer::Json, ..Default::default() },
+        );
+        assert!(matches!(
+            cluster.on_each_executor(Echo(unreadable.unwrap())),
+            Err(Error::TaskFailed { failures: 1, .. })
+        ));
+    });
+}

@@ -78,6 +78,7 @@ maps! {
         Ok(move |_| place)
     }
     KeyBy(u64): u64 => (u64, u64), |this, task| { Ok(move |number| (number % this.0, number)) }
+    Pad(usize): u64 => (u64, String), |this, task| { Ok(move |key| (key, "x".repeat(this.0))) }
     Keys: (u64, u64) => u64, |this, task| { Ok(|(key, _)| key) }
     Values: (u64, u64) => u64, |this, task| { Ok(|(_, value)| value) }
     Explode(u64): u64 => u64, |this, task| {
@@ -118,6 +119,18 @@ impl Reduce for Last {
 
     fn reduce(&self, folded: &mut u64, next: u64) {
         *folded = next;
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Longest;
+
+impl Reduce for Longest {
+    type Key = u64;
+    type Value = String;
+
+    fn reduce(&self, folded: &mut String, next: String) {
+        *folded = std::cmp::max_by_key(std::mem::take(folded), next, String::len);
     }
 }
 
@@ -186,7 +199,7 @@ impl Accumulate for Brittle {
 
 pub fn registry() -> Registry {
     let registry = Registry::new().source::<Numbers>().filter::<Multiples>();
-    with_echoes(with_maps(registry.map_partition::<First>().reduce::<Last>()))
+    with_echoes(with_maps(registry.map_partition::<First>().reduce::<Last>().reduce::<Longest>()))
 }
 
 pub fn table(entries: u64) -> Table {

@@ -88,8 +88,9 @@ impl MapBatch for LookUp {
         let (handles, mut shards): (_, Vec<Option<Arc<dyn Searchable>>>) = match self {
             Self::Broadcast(handles) => (handles.clone(), vec![None; handles.len()]),
             Self::Reread(table, version) => {
-                let whole =
-                    Value::shards(&*environment.table(&table, version).fresh()?, 1).remove(0);
+                let contents = environment.table(&table, version).fresh()?;
+                task.account_for_decoding(contents.bytes());
+                let whole = Value::shards(&contents, 1).remove(0);
                 (Vec::new(), vec![Some(Arc::new(whole))])
             }
         };

@@ -32,7 +32,8 @@ impl From<Error> for Halt {
 /// What the harness, and not the store, carries from a driver that crashed to the next.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Resume {
-    pub faults: Vec<FaultSeen>,
+    /// What the drivers before it saw.
+    pub seen: Box<Observation>,
     /// How long the sample had run.
     pub elapsed: Duration,
     /// Whether something outside the fault plan killed the driver.
@@ -81,7 +82,7 @@ pub fn sample(
         tables: BTreeMap::new(),
         kept: Vec::new(),
         step_indices: BTreeMap::new(),
-        seen: Observation { faults: resume.faults, ..Observation::default() },
+        seen: *resume.seen,
         began,
         before_crash: resume.elapsed,
     };

@@ -9,7 +9,7 @@ use castally_engine::fault::{Fault, FaultKind, Moment, Target, WindowPhase};
 use castally_scenario::Segment;
 
 use super::{Crash, Halt, Resume, Store, sample::Sample, tables::Published};
-use crate::observation::FaultSeen;
+use crate::observation::{FaultSeen, Observation, Outcome};
 
 /// The next versions, while they are on their way.
 type Reloads = BTreeMap<String, Published>;
@@ -25,6 +25,11 @@ impl Sample<'_> {
         let scenario = &self.environment.scenario;
         let progress = store.progress()?;
         if killed {
+            // What the last driver saw died with it, and figures with a gap would mislead.
+            self.seen = Observation {
+                faults: std::mem::take(&mut self.seen.faults),
+                ..Observation::default()
+            };
             let moment =
                 Moment::Window { window: progress.next_window, phase: WindowPhase::Running };
             self.note_crash(Fault {
@@ -34,11 +39,13 @@ impl Sample<'_> {
                 duration: Duration::ZERO,
             });
         }
-        self.cluster.arm_from(
-            scenario.faults.clone(),
-            progress.next_window * scenario.job.actions.len() as u32,
-            0,
-        );
+        let next_job = progress.next_window * scenario.job.actions.len() as u32;
+        // The window that was under way runs again, so its work so far is lost.
+        self.seen.jobs.retain(|job| job.segment < progress.next_window);
+        for attempt in self.seen.attempts.iter_mut().filter(|attempt| attempt.job >= next_job) {
+            (attempt.outcome, attempt.evaluated) = (Outcome::Lost, Vec::new());
+        }
+        self.cluster.arm_from(scenario.faults.clone(), next_job, 0);
         self.publish(&progress.versions)?;
 
         let (origin, mut reloads) = (self.cluster.now(), Reloads::new());
@@ -155,7 +162,7 @@ impl Sample<'_> {
         self.note_crash(fault);
         let elapsed = self.since_start(self.cluster.now());
         let resume = Resume {
-            faults: std::mem::take(&mut self.seen.faults),
+            seen: Box::new(std::mem::take(&mut self.seen)),
             elapsed,
             killed_from_outside: false,
         };
