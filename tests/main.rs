@@ -15,3 +15,4 @@ mod run;
 mod spark;
 mod stream;
 mod support;
+mod tutorial;
