@@ -16,7 +16,7 @@ use castally_engine::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{compare, is_wanted, timed};
+use crate::{compare, is_wanted, report, start, timed};
 
 type Table = HashMap<String, String, foldhash::fast::RandomState>;
 
@@ -119,6 +119,25 @@ fn map(cluster: &Cluster, entries: u32) {
             floor,
         );
     }
+    report(&format!("map of {entries}, executor memory"), "MiB", || peak_memory(&table));
+}
+
+/// A new executor's peak resident memory, beside the decoded table and its blocks.
+fn peak_memory(table: &Table) -> (f64, f64) {
+    let cluster = start();
+    let broadcast = cluster.broadcast(table, BroadcastOptions::default()).unwrap();
+    let blocks = cluster.wait_for(&broadcast).unwrap().encoded_bytes as usize;
+    let status =
+        std::fs::read_to_string(format!("/proc/{}/status", cluster.processes()[0].1)).unwrap();
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
+    // The table has a control byte beside each bucket, and keeps an eighth of them free.
+    let buckets = table.capacity() / 7 * 8 * (size_of::<(String, String)>() + 1);
+    let texts: usize = table.iter().map(|(key, value)| key.len() + value.len()).sum();
+    (
+        peak.trim().parse::<f64>().unwrap() / 1024.0,
+        (buckets + texts + blocks) as f64 / f64::from(1 << 20),
+    )
 }
 
 pub fn run(cluster: &Cluster) {

@@ -1,7 +1,7 @@
 //! The engine beside the physical floor, with 2 executor processes on loopback.
 //!
 //! Engine and floor take turns, each timed straight after a warm-up of its own, so that both
-//! meet the same machine. `cargo bench -p castally-engine --bench floors [FILTER]`
+//! meet the same machine. `cargo bench -p castally-engine --bench floors -- [--json] [FILTER]`
 
 mod adds;
 mod broadcasts;
@@ -13,7 +13,7 @@ use castally_engine::{Cluster, Config, Launcher, Registry, serve_if_executor};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 7;
 
 fn registry() -> Registry {
     adds::register(broadcasts::register(Registry::new()))
@@ -32,37 +32,46 @@ fn is_wanted(name: &str) -> bool {
         .all(|filter| name.contains(&filter))
 }
 
-/// Prints the median times, and the median and range of their ratio in each round.
 fn compare(name: &str, mut engine: impl FnMut() -> Duration, mut floor: impl FnMut() -> Duration) {
+    let warm = |side: &mut dyn FnMut() -> Duration| [side(), side()][1].as_secs_f64() * 1e3;
+    report(name, "ms", || (warm(&mut engine), warm(&mut floor)));
+}
+
+/// Prints the medians of the engine's and the floor's figures, and of their ratio in each round.
+fn report(name: &str, unit: &str, round: impl FnMut() -> (f64, f64)) {
     if !is_wanted(name) {
         return;
     }
-    let warm = |side: &mut dyn FnMut() -> Duration| [side(), side()][1].as_secs_f64();
-    let rounds: Vec<(f64, f64)> =
-        (0..ROUNDS).map(|_| (warm(&mut engine), warm(&mut floor))).collect();
+    let rounds: Vec<(f64, f64)> = std::iter::repeat_with(round).take(ROUNDS).collect();
     let sorted = |figure: fn(&(f64, f64)) -> f64| {
         let mut figures: Vec<f64> = rounds.iter().map(figure).collect();
         figures.sort_by(f64::total_cmp);
         figures
     };
-    let (engine, floor, ratios) =
-        (sorted(|round| round.0), sorted(|round| round.1), sorted(|round| round.0 / round.1));
-    let (middle, last) = (ROUNDS / 2, ROUNDS - 1);
-    println!(
-        "{name:<28} engine {:7.1} ms   floor {:7.1} ms   ratio {:.2} ({:.2} to {:.2})",
-        engine[middle] * 1e3,
-        floor[middle] * 1e3,
-        ratios[middle],
-        ratios[0],
-        ratios[last],
-    );
+    let ratios = sorted(|round| round.0 / round.1);
+    let [engine, floor, ratio] =
+        [&sorted(|round| round.0), &sorted(|round| round.1), &ratios].map(|all| all[ROUNDS / 2]);
+    let (least, most) = (ratios[0], ratios[ROUNDS - 1]);
+    if std::env::args().any(|argument| argument == "--json") {
+        println!(
+            "{}",
+            serde_json::json!({ "name": name, "unit": unit, "engine": engine, "floor": floor, "ratio": ratio })
+        );
+    } else {
+        println!(
+            "{name:<34} engine {engine:6.1} {unit:<3}  floor {floor:6.1} {unit:<3}  ratio {ratio:.2} ({least:.2} to {most:.2})"
+        );
+    }
+}
+
+fn start() -> Cluster {
+    Cluster::start(Config::default(), registry(), Launcher::this_program().unwrap()).unwrap()
 }
 
 fn main() {
     serve_if_executor(registry);
     broadcasts::receive_if_asked();
-    let cluster =
-        Cluster::start(Config::default(), registry(), Launcher::this_program().unwrap()).unwrap();
+    let cluster = start();
     broadcasts::run(&cluster);
     adds::run(&cluster);
 }
