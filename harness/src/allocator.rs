@@ -29,6 +29,17 @@ impl Allocator {
     pub fn bytes_in_use() -> u64 {
         SHARDS.iter().map(|shard| shard.0.load(Ordering::Relaxed)).sum::<isize>().max(0) as u64
     }
+
+    /// Returns freed pages to the system now, and not after mimalloc's delay.
+    pub(crate) fn purge() {
+        mi_collect(true);
+    }
+}
+
+// SAFETY: this is the signature in mimalloc.h, and the function has no precondition.
+#[allow(unsafe_code)]
+unsafe extern "C" {
+    safe fn mi_collect(force: bool);
 }
 
 // SAFETY: every call goes to mimalloc unchanged, and counting neither allocates nor unwinds.

@@ -15,7 +15,7 @@ use super::{
     vitals::{self, Examine, Vitals},
 };
 use crate::{
-    Castally, links,
+    Allocator, Castally, links,
     program::{self, Environment, Halt, Resume, Store, Stored, Values},
 };
 
@@ -56,6 +56,8 @@ fn serve(castally: &Castally, folder: &Path) -> Result<(), Halt> {
     say(&Reply::Ready);
 
     let values = Values::build(&environment)?;
+    // What was read to build them would count towards the driver's peak memory.
+    Allocator::purge();
     let open_store = || {
         environment.scenario.stream.as_ref().map(|_| Store::open(&folder.join(STORE))).transpose()
     };
