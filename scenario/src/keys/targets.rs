@@ -65,6 +65,8 @@ pub(crate) static PLAN: LazyLock<Section<Plan>> = LazyLock::new(|| {
         key!(deadline, "How soon the broadcast must be ready.").within(0.000_001, DAY),
         key!(add_latency, "The target for the 99th percentile of add-to-visible latency.")
             .within(0.000_001, DAY),
+        key!(task_time, "How long a task takes, if not as long as the scenario's own.")
+            .within(0.000_001, DAY),
         key!(failure_rate, "The chance that an attempt fails.").within(0, 1),
         key!(executor_loss_rate, "The chance that an attempt loses its executor.").within(0, 1),
         key!(growth, "How much the table grows each month: 0.05 is 5%.").within(0, 100),

@@ -26,6 +26,8 @@ pub struct Plan {
     pub deadline: Span,
     /// The target for p99 add-to-visible latency (100ms).
     pub add_latency: Span,
+    /// How long a task takes there, if not as long as the scenario's.
+    pub task_time: Option<Span>,
     /// The chance that an attempt fails (0.01).
     pub failure_rate: f64,
     /// The chance that an attempt loses its executor (0).
@@ -47,6 +49,7 @@ impl Default for Plan {
             size: None,
             deadline: Span::seconds(30),
             add_latency: Span::millis(100),
+            task_time: None,
             failure_rate: 0.01,
             executor_loss_rate: 0.0,
             growth: None,
