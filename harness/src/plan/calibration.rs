@@ -10,6 +10,9 @@ use super::case::{Case, Codec};
 
 pub const FORMAT: u32 = 1;
 
+/// Each is four times the one before, and a block four times the last counts as large.
+pub const SMALL_BLOCKS: [u64; 4] = [16 << 10, 64 << 10, 256 << 10, 1 << 20];
+
 /// No cost in seconds or bytes comes near this, and below it no arithmetic overflows.
 const LARGEST_FIGURE: f64 = 1e15;
 
@@ -68,7 +71,12 @@ pub struct Transport {
 pub struct CodecCosts {
     #[serde(flatten)]
     pub codec: Codec,
+    /// In large blocks.
     pub wire_per_byte: f64,
+    /// The engine compresses each block alone, so small ones shrink less. This is how many times
+    /// more goes on the wire, at each of [`SMALL_BLOCKS`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub small_blocks: Option<[f64; SMALL_BLOCKS.len()]>,
     pub encode_per_byte: f64,
     /// The part that can overlap the transfer.
     pub decode_per_byte: f64,
@@ -132,6 +140,19 @@ pub struct Check {
 impl Probe {
     pub fn holds(&self, latency: f64) -> bool {
         self.sustained && self.latency_p99 <= latency
+    }
+}
+
+impl CodecCosts {
+    /// Between the block sizes that were measured, it follows a straight line in their logarithm.
+    pub fn wire_per_byte_in(&self, block_size: u64) -> f64 {
+        let factor = |step: f64| {
+            let measured =
+                self.small_blocks.and_then(|factors| factors.get(step as usize).copied());
+            measured.unwrap_or(1.0).max(1.0)
+        };
+        let step = (block_size as f64 / SMALL_BLOCKS[0] as f64).log(4.0).max(0.0);
+        self.wire_per_byte * (factor(step) + step.fract() * (factor(step + 1.0) - factor(step)))
     }
 }
 

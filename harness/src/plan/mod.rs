@@ -15,6 +15,8 @@ mod case;
 mod model;
 mod report;
 mod subject;
+#[cfg(test)]
+mod tests;
 
 pub use answers::{Answers, Effort, refuse_bad_limits};
 pub use calibrate::{Lab, calibrate, check};

@@ -16,7 +16,12 @@ pub(super) use limits::{Limit, Limits, Usage};
 pub(super) use merging::Adds;
 use serde::Serialize;
 
-use super::{Calibration, Subject, calibrate, case::Case, case::Site, model::Model};
+use super::{
+    Calibration, Subject, calibrate,
+    calibration::JobCosts,
+    case::{Case, Site},
+    model::Model,
+};
 use crate::failure::Failure;
 
 const FORMAT: u32 = 1;
@@ -66,7 +71,8 @@ impl Answers {
             let why = "the calibration was made with another spark.api than the scenario's";
             return Err(Failure::bad_input(why));
         }
-        let job = &calibration.job;
+        let task_time = target.task_time.map_or(calibration.job.task_time, |it| it.0.as_secs_f64());
+        let job = &JobCosts { task_time, ..calibration.job.clone() };
         let costs = calibration.broadcast.as_ref().filter(|_| subject.table.is_some());
         let model = costs.map(|costs| Model::new(costs, job.driver_per_task, effort));
         let accuracy = Accuracy::of(model.as_ref(), &calibration.checks)?;

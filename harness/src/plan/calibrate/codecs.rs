@@ -6,13 +6,15 @@ use castally_scenario::{Compression, Serializer, Shape, data::Contents};
 
 use super::{Lab, lab::Figures, sample::Sample};
 use crate::{
+    Allocator,
     failure::Failure,
     plan::{
         Effort,
-        calibration::{BroadcastCosts, CodecCosts, Memory},
-        case::{Case, Codec, Encoding},
-        model::Model,
+        calibration::{BroadcastCosts, CodecCosts, Memory, SMALL_BLOCKS},
+        case::{Case, Codec, Encoding, Settings},
+        model::{Model, bucket_bytes},
     },
+    program::Value,
 };
 
 const COMPRESSIONS: [Compression; 3] = [Compression::None, Compression::Lz4, Compression::Zstd];
@@ -56,6 +58,7 @@ pub fn measure(
     let mut costs = CodecCosts {
         codec,
         wire_per_byte: per_byte(figures.get("broadcast.encoded_bytes")),
+        small_blocks: None,
         encode_per_byte: per_byte(figures.get("broadcast.encode")),
         decode_per_byte: 0.0,
         finish_per_byte: 0.0,
@@ -72,11 +75,18 @@ pub fn measure(
         heap_costs(&figures, &mut costs, case.bytes as f64);
     } else {
         let (peak, without_rows) = (figures.peak_memory(), model.memory(case).total());
-        let beyond = |peak: f64, explained: f64| per_byte(peak - explained);
         costs.memory_per_byte = Memory {
-            driver: beyond(peak.driver, without_rows.driver),
-            executor: beyond(peak.executor, without_rows.executor),
+            driver: per_byte(peak.driver - without_rows.driver),
+            executor: per_byte(peak.executor - without_rows.executor),
         };
+        if lab.quick {
+            let held = per_byte(allocated(rows)) + costs.wire_per_byte;
+            costs.memory_per_byte = Memory { driver: held, executor: held };
+        }
+        if codec != codec.uncompressed() {
+            let rows = sample.unrepeated.clone().unwrap_or_else(|| sample.part(0.125));
+            costs.small_blocks = Some(small_blocks(lab, case, &rows)?);
+        }
         decoding_costs(per_byte(figures.get("broadcast.decode")), known, &mut costs);
     }
     if let Some(own) = sample.unrepeated.as_ref().filter(|_| codec != codec.uncompressed()) {
@@ -90,6 +100,34 @@ pub fn measure(
         costs.memory_per_byte.executor = (costs.memory_per_byte.executor + growth).max(0.0);
     }
     Ok(costs)
+}
+
+/// What a value asks of the allocator, but for a map's buckets. A smoke test's rows are too few
+/// to show in resident memory, which grows by 2 MiB at a time.
+fn allocated(rows: &Contents) -> f64 {
+    let before = Allocator::bytes_in_use();
+    let _value = Value::shards(rows, 1);
+    let buckets = match rows {
+        Contents::Map { .. } => bucket_bytes(rows.len() as f64),
+        _ => 0.0,
+    };
+    Allocator::bytes_in_use().saturating_sub(before) as f64 - buckets
+}
+
+fn small_blocks(
+    lab: &mut Lab,
+    case: Case,
+    rows: &Arc<Contents>,
+) -> Result<[f64; SMALL_BLOCKS.len()], Failure> {
+    let large = lab.wire(case, rows)?;
+    let mut factors = [1.0; SMALL_BLOCKS.len()];
+    for (factor, size) in factors.iter_mut().zip(SMALL_BLOCKS) {
+        if size < 2 * rows.bytes() {
+            let small = case.with(Settings { block_size: Some(size), ..case.settings });
+            *factor = lab.wire(small, rows)? / large;
+        }
+    }
+    Ok(factors)
 }
 
 /// An rkyv archive is copied and validated whole, so only its decompression overlaps.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use castally_results::{Point, Verdict};
+use castally_results::{Point, Verdict, counted};
 use castally_scenario::{
     BlockSize, Broadcast, Cluster, LinkRate, MAIN_TABLE, Scenario, Shape, Size, SparkApi,
     SparkSerializer,
@@ -15,7 +15,7 @@ use crate::{
     backend::{Backend, BackendError, BackendName},
     failure::Failure,
     measure::{self, Measurement},
-    observation::BroadcastSeen,
+    observation::{BroadcastSeen, Observation},
     plan::{
         Subject,
         calibration::Memory,
@@ -155,6 +155,19 @@ impl<'a> Lab<'a> {
         case: Case,
         contents: &Arc<Contents>,
     ) -> Result<Figures, Failure> {
+        let (scenario, data) = self.point(case, contents)?;
+        let executors = counted(case.site.executors as usize, "executor");
+        self.run(&format!("{} to {executors}", case.settings), &scenario, &data)
+    }
+
+    /// The engine's encoded size, which needs no real run.
+    pub(super) fn wire(&mut self, case: Case, contents: &Arc<Contents>) -> Result<f64, Failure> {
+        let (scenario, data) = self.point(case, contents)?;
+        let seen = self.simulate(&scenario, &data)?;
+        Ok(seen.broadcasts.iter().filter_map(|table| table.encoded_bytes).sum::<u64>() as f64)
+    }
+
+    fn point(&mut self, case: Case, contents: &Arc<Contents>) -> Result<(Scenario, Data), Failure> {
         let mut scenario = self.bare(case.settings, case.site);
         let mut data = self.data(&scenario)?;
         data.tables.insert(MAIN_TABLE.into(), vec![Arc::clone(contents)]);
@@ -170,11 +183,7 @@ impl<'a> Lab<'a> {
         for table in scenario.broadcasts.values_mut() {
             (table.shape, table.entries, table.size) = (shape, None, Size(contents.bytes()));
         }
-        self.run(
-            &format!("{} to {} executors", case.settings, case.site.executors),
-            &scenario,
-            &data,
-        )
+        Ok((scenario, data))
     }
 
     /// Why the backend cannot run `scenario`, as an error.
@@ -219,13 +228,17 @@ impl<'a> Lab<'a> {
         Ok(Figures { point: measurement.finish(), seen: seen.unwrap_or_default() })
     }
 
+    fn simulate(&self, scenario: &Scenario, data: &Data) -> Result<Observation, Failure> {
+        let sample = || self.castally.backend(BackendName::Sim)?.open(scenario, data)?.sample();
+        sample().map_err(Failure::could_not_run)
+    }
+
     /// The bytes that the job exchanges with the driver, which only the simulator counts.
     pub(super) fn traffic(&self, scenario: &Scenario, data: &Data) -> Result<f64, Failure> {
         let mut scenario = scenario.clone();
         // With one executor, nothing is shuffled between hosts.
         scenario.cluster.executors = 1;
-        let simulate = || self.castally.backend(BackendName::Sim)?.open(&scenario, data)?.sample();
-        let seen = simulate().map_err(Failure::could_not_run)?;
+        let seen = self.simulate(&scenario, data)?;
         let tables: u64 = seen.broadcasts.iter().filter_map(|table| table.driver_bytes).sum();
         Ok(seen.traffic.unwrap_or_default().bytes.saturating_sub(tables) as f64)
     }

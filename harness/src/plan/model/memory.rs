@@ -32,7 +32,7 @@ impl Footprint {
 
 /// A `HashMap` has a power of two of buckets and fills seven eighths at most, so its size
 /// doubles in steps, which no cost per byte can express.
-fn bucket_bytes(rows: f64) -> f64 {
+pub fn bucket_bytes(rows: f64) -> f64 {
     let buckets = (rows * 8.0 / 7.0).max(1.0).log2().ceil().exp2();
     buckets * (size_of::<(String, String)>() + 1) as f64
 }
@@ -45,11 +45,11 @@ impl Model<'_> {
             _ => 0.0,
         };
         let in_place = serializer == Encoding::Engine(Serializer::Rkyv);
-        let per_byte = self.codec(case).memory_per_byte;
+        let (codec, bytes, wire) = (self.codec(case), case.bytes as f64, self.wire(case));
+        let held = |per_byte: f64| ((per_byte - codec.wire_per_byte) * bytes + wire).max(0.0);
         let (driver, executor) =
-            (per_byte.driver * case.bytes as f64, per_byte.executor * case.bytes as f64);
+            (held(codec.memory_per_byte.driver), held(codec.memory_per_byte.executor));
         // Raw bytes are their own blocks.
-        let wire = self.wire(case);
         let blocks = Memory { driver: wire.min(driver), executor: wire.min(executor) };
         let others = f64::from(case.site.executors - 1);
         let peers = match case.settings.strategy {

@@ -9,7 +9,7 @@ mod simulate;
 use std::{collections::HashMap, sync::Mutex};
 
 pub use estimate::Bottleneck;
-pub use memory::{Footprint, RELAY_PEERS};
+pub use memory::{Footprint, RELAY_PEERS, bucket_bytes};
 
 use super::{
     Effort,
@@ -42,7 +42,11 @@ impl<'a> Model<'a> {
 
     /// The bytes of one copy on the wire.
     pub fn wire(&self, case: Case) -> f64 {
-        case.bytes as f64 * self.codec(case).wire_per_byte
+        case.bytes as f64 * self.wire_per_byte(case)
+    }
+
+    fn wire_per_byte(&self, case: Case) -> f64 {
+        self.codec(case).wire_per_byte_in(case.block_size())
     }
 
     /// The bytes of a full block on the wire. Spark cuts blocks after it compresses, and the
@@ -53,7 +57,7 @@ impl<'a> Model<'a> {
             Encoding::Engine(_) => self.costs.of(codec.codec.uncompressed()).unwrap_or(codec),
             _ => codec,
         };
-        (case.block_size() as f64 * codec.wire_per_byte / plain.wire_per_byte).ceil()
+        (case.block_size() as f64 * self.wire_per_byte(case) / plain.wire_per_byte).ceil()
     }
 
     /// What no algorithm can beat: one copy must cross one link.

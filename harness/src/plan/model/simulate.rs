@@ -54,7 +54,7 @@ impl Model<'_> {
         let case = case.with(Settings { block_size: Some(case.block_size()), ..case.settings });
         let (block, wire) = (self.wire_block(case), self.wire(case));
         let most = block * self.most_blocks(case.site.executors);
-        let of_wire = |wire: f64| case.sized((wire / self.codec(case).wire_per_byte).ceil() as u64);
+        let of_wire = |wire: f64| case.sized((wire / self.wire_per_byte(case)).ceil() as u64);
         let overlapping = if wire <= most {
             self.simulated(case)?
         } else {
@@ -140,8 +140,8 @@ impl Model<'_> {
             shared_cores: site.shared_cores,
             costs: Costs {
                 // The blank stands for the bytes on the wire.
-                encode_per_byte: codec.encode_per_byte / codec.wire_per_byte,
-                decode_per_byte: codec.decode_per_byte / codec.wire_per_byte,
+                encode_per_byte: codec.encode_per_byte / self.wire_per_byte(case),
+                decode_per_byte: codec.decode_per_byte / self.wire_per_byte(case),
                 send_per_byte: transport.send_per_byte,
                 receive_per_byte: transport.receive_per_byte,
                 per_block: transport.per_block,

@@ -53,11 +53,18 @@ fn add_rate(answers: &Answers, adds: &Adds) -> String {
     text
 }
 
+fn task_time(answers: &Answers) -> String {
+    match answers.target.task_time {
+        Some(given) => format!("{given} (plan.task_time)"),
+        None => format!("{} (measured)", time(answers.calibration.job.task_time)),
+    }
+}
+
 fn merge_limit(answers: &Answers, adds: &Adds) -> String {
     format!(
-        "A task takes {} and exchanges {} with the driver (measured). The driver keeps up with {} \
+        "A task takes {}, and exchanges {} with the driver (measured). The driver keeps up with {} \
          such results, so it becomes the limit past {} tasks at once (extrapolated).",
-        time(answers.calibration.job.task_time),
+        task_time(answers),
         size(adds.state.round()),
         Unit::PerSecond.show(adds.results_per_second),
         count(adds.tasks_at_once),
@@ -133,6 +140,6 @@ fn faults(answers: &Answers) -> Vec<Part> {
             time(refetch),
         ),
     };
-    text += &format!(" Every core gets a task of {} (measured).", time(job.task_time));
+    text += &format!(" Every core gets a task of {}.", task_time(answers));
     vec![Part::Section("Retries and lost executors"), Part::Paragraph(text), Part::Grid(grid)]
 }
