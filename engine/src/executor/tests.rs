@@ -6,6 +6,7 @@ use super::*;
 use crate::{
     BroadcastId, BroadcastOptions, Compression,
     broadcast::Block,
+    fault::{FaultKind, FaultPlan},
     protocol::{Announce, Parents, Sources},
 };
 
@@ -38,11 +39,11 @@ fn sent_block(index: u32) -> Message {
 
 const MISSING: Message = Message::Reply(Reply::Missing(ID));
 
-struct Bench(Executor);
+struct Bench(Executor, Option<(u32, FaultPlan)>);
 
 impl Bench {
     fn new() -> Self {
-        Self(Executor::new(peer(0), Duration::from_secs(1)))
+        Self(Executor::new(peer(0), Duration::from_secs(1)), None)
     }
 
     /// Fetching blocks of a megabyte, three to a window, from executors 1 and 2.
@@ -79,7 +80,7 @@ impl Bench {
             format,
             blocks: None,
             sources,
-            faults: None,
+            faults: self.1.clone(),
         })))
     }
 
@@ -201,4 +202,19 @@ fn shutting_down_wakes_the_decoders() {
     bench.hear(node(1), sent_block(0));
     bench.0.shut_down();
     assert!(slot.wait_for_block(0).is_err());
+}
+
+#[test]
+fn a_relay_that_is_to_be_killed_at_a_block_does_nothing_past_it() {
+    let mut bench = Bench::new();
+    bench.1 = Some((
+        0,
+        FaultPlan { chances: [(FaultKind::RelayKill, 1.0)].into(), ..FaultPlan::default() },
+    ));
+    bench.announce(1 << 20, [node(1), node(2)]);
+    assert!(matches!(
+        bench.hear(node(1), sent_block(0))[..],
+        [(DRIVER, Message::Report(Report::Reached(_)))]
+    ));
+    assert_eq!(bench.feed(Input::Timer(Timer::Heartbeat)), []);
 }

@@ -96,6 +96,11 @@ impl Key {
         (self.tag() == LONG).then(|| &store[start..start + len])
     }
 
+    #[inline]
+    fn hash(self, seed: &RandomState, store: &[u8]) -> u64 {
+        self.stored(store).map_or_else(|| seed.hash_one(self.bits()), |text| hash_long(seed, text))
+    }
+
     fn is_packed_ascii(self) -> bool {
         (self.0 | self.1) & 0x8080_8080_8080_8080 == 0
     }
@@ -105,8 +110,9 @@ impl Key {
 pub(super) struct KeyTable<V> {
     entries: Vec<(Key, V)>,
     long_keys: Vec<u8>,
-    /// Fewer than a batch of adds, all of packed keys.
+    /// Fewer than a batch of adds.
     waiting: Vec<(Key, V)>,
+    waiting_long_keys: Vec<u8>,
     /// Positions in `entries`: of all of them, or of none.
     index: HashTable<u32>,
     seed: RandomState,
@@ -115,18 +121,21 @@ pub(super) struct KeyTable<V> {
 impl<V: Tally> KeyTable<V> {
     #[inline]
     pub fn add(&mut self, key: &str) {
-        let position = if key.len() > MOST_PACKED {
-            self.position_of_long(key.as_bytes())
-        } else if self.entries.len() < CACHED_ENTRIES {
-            self.position_of_packed(Key::pack(key.as_bytes()))
-        } else {
-            self.waiting.push((Key::pack(key.as_bytes()), V::ONE));
-            if self.waiting.len() == BATCH {
-                self.settle();
-            }
-            return;
-        };
-        self.entries[position].1.absorb(V::ONE);
+        let (text, is_long) = (key.as_bytes(), key.len() > MOST_PACKED);
+        if self.entries.len() < CACHED_ENTRIES {
+            let position = if is_long {
+                self.position_of_long(text)
+            } else {
+                self.position_of_packed(Key::pack(text))
+            };
+            return self.entries[position].1.absorb(V::ONE);
+        }
+        let key =
+            if is_long { Key::store(text, &mut self.waiting_long_keys) } else { Key::pack(text) };
+        self.waiting.push((key, V::ONE));
+        if self.waiting.len() == BATCH {
+            self.settle();
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -136,7 +145,7 @@ impl<V: Tally> KeyTable<V> {
         } else {
             other.entries.chunks(BATCH).for_each(|batch| self.absorb(batch, &other.long_keys));
         }
-        self.absorb(&other.waiting, &[]);
+        self.absorb(&other.waiting, &other.waiting_long_keys);
     }
 
     /// The table with no add waiting, as reading it requires.
@@ -151,25 +160,35 @@ impl<V: Tally> KeyTable<V> {
     #[inline(never)]
     fn settle(&mut self) {
         let mut waiting = std::mem::take(&mut self.waiting);
-        self.absorb(&waiting, &[]);
+        let mut long_keys = std::mem::take(&mut self.waiting_long_keys);
+        self.absorb(&waiting, &long_keys);
         waiting.clear();
-        self.waiting = waiting;
+        long_keys.clear();
+        (self.waiting, self.waiting_long_keys) = (waiting, long_keys);
     }
 
-    /// Visits the index for the whole batch and then the entries, in two loops so short that the
-    /// processor overlaps their cache misses.
+    /// Visits the index for the whole batch, then the entries, then the long keys, in loops so
+    /// short that the processor overlaps their cache misses.
     fn absorb(&mut self, batch: &[(Key, V)], long_keys: &[u8]) {
         let mut guesses = [u32::MAX; BATCH];
         for (guess, (key, _)) in guesses.iter_mut().zip(batch) {
-            if let Some(&at) = self.index.find(self.seed.hash_one(key.bits()), |_| true) {
+            if let Some(&at) = self.index.find(key.hash(&self.seed, long_keys), |_| true) {
                 *guess = at;
             }
         }
+        if !long_keys.is_empty() {
+            let guessed = guesses.iter().filter_map(|&guess| self.entries.get(guess as usize));
+            let texts = guessed.filter_map(|entry| entry.0.stored(&self.long_keys));
+            std::hint::black_box(texts.fold(0, |ends, text| ends ^ text[0] ^ text[text.len() - 1]));
+        }
         for (&guess, &(key, value)) in guesses.iter().zip(batch) {
-            let guessed = self.entries.get(guess as usize).is_some_and(|entry| entry.0 == key);
+            let guessed = self.entries.get(guess as usize).map(|entry| entry.0);
             let position = match key.stored(long_keys) {
+                Some(text) if guessed.and_then(|key| key.stored(&self.long_keys)) == Some(text) => {
+                    guess as usize
+                }
                 Some(text) => self.position_of_long(text),
-                None if guessed => guess as usize,
+                None if guessed == Some(key) => guess as usize,
                 None => self.position_of_packed(key),
             };
             self.entries[position].1.absorb(value);
@@ -249,11 +268,7 @@ impl<V: Tally> KeyTable<V> {
         let growth = if len < 1 << 16 { 4 } else { 2 };
         self.index = HashTable::with_capacity(len.max(3) * growth);
         for (position, (key, _)) in self.entries.iter().enumerate() {
-            let hash = match key.stored(&self.long_keys) {
-                Some(text) => hash_long(&self.seed, text),
-                None => self.seed.hash_one(key.bits()),
-            };
-            point_to(&mut self.index, hash, position);
+            point_to(&mut self.index, key.hash(&self.seed, &self.long_keys), position);
         }
     }
 }

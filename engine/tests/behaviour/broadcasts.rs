@@ -87,7 +87,7 @@ fn each_strategy_loads_the_driver_as_it_should() {
                 &Blank(200_000),
                 BroadcastOptions { strategy, ..in_blocks_of(1000) },
             );
-            assert_eq!(copies, [200_000; 5]);
+            assert_eq!((copies, spread.blocks), (vec![200_000; 5], 200));
             assert_eq!(spread.driver_bytes + spread.peer_bytes, 1_000_000, "{strategy:?}");
             match strategy {
                 Strategy::Pipeline => assert_eq!(spread.driver_bytes, 200_000),
@@ -203,4 +203,38 @@ fn a_broadcast_outlasts_every_fault_at_a_block() {
             });
         }
     }
+}
+
+#[test]
+fn under_per_task_every_task_takes_a_copy_and_no_executor_keeps_one() {
+    on_both(config(2), |cluster| {
+        let broadcast = cluster
+            .broadcast(
+                &table(10),
+                BroadcastOptions { strategy: Strategy::PerTask, ..in_blocks_of(50) },
+            )
+            .unwrap();
+        assert_eq!(cluster.source(Numbers(1), 7).map(Measure(broadcast.clone())).count(), Ok(7));
+        let spread = cluster.spread(&broadcast).unwrap();
+        assert_eq!(spread.driver_bytes, 7 * spread.encoded_bytes);
+        assert!(cluster.census().unwrap().executors.iter().all(|(_, held)| held.broadcasts == 0));
+    });
+}
+
+#[test]
+fn a_torrent_goes_on_using_the_holders_that_are_left() {
+    let cluster = simulated(config(3), Model::default());
+    let broadcast = cluster
+        .broadcast(
+            &Blank(100_000),
+            BroadcastOptions { strategy: Strategy::Torrent, ..in_blocks_of(1000) },
+        )
+        .unwrap();
+    cluster.arm(script([after_job(FaultKind::ExecutorKill, Target::Executor(1))]));
+    cluster.source(Echo(broadcast.clone()), 2).count().unwrap();
+    cluster.census().unwrap();
+    let before = cluster.spread(&broadcast).unwrap().peer_bytes;
+    cluster.source(Echo(broadcast.clone()), 2).count().unwrap();
+    let from_the_survivor = cluster.spread(&broadcast).unwrap().peer_bytes - before;
+    assert!((30_000..70_000).contains(&from_the_survivor), "{from_the_survivor}");
 }

@@ -43,7 +43,12 @@ fn a_second_action_reuses_caches_and_shuffle_outputs() {
         let (numbers, _count) = counted(cluster);
         for (reused, tasks) in [(numbers.cache(), 8), (shuffled(&numbers, 10, 3), 3)] {
             let first = reused.collect();
-            cluster.take_trace();
+            let counted = cluster
+                .take_trace()
+                .attempts
+                .into_iter()
+                .filter(|attempt| attempt.evaluated == [numbers.step().unwrap()]);
+            assert_eq!(counted.count(), 8);
             assert_eq!(reused.collect(), first);
             let attempts = cluster.take_trace().attempts;
             assert_eq!(attempts.len(), tasks);

@@ -66,6 +66,7 @@ fn encoding_transfer_and_decoding_overlap() {
     let costs =
         Costs { encode_per_byte: 1.0 / LINK, decode_per_byte: 1.0 / LINK, ..Costs::default() };
     let cluster = simulated(config(2), Model { costs, ..slow_links() });
+    cluster.sleep_until(millis(1000));
     let began = cluster.now();
     let spread = cluster
         .wait_for(&cluster.broadcast(&Blank(SIZE), BroadcastOptions::default()).unwrap())

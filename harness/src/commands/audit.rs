@@ -1,6 +1,6 @@
 //! `castally audit`: findings from a Spark event log.
 
-use std::{collections::BTreeMap, io::Write, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use castally_audit::{Accumulator, Audit, Broadcasts, Verdict, Work};
 use castally_results::{
@@ -9,6 +9,7 @@ use castally_results::{
     printable, show_percent, write_atomically,
 };
 
+use super::stdout::print;
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion, Failure},
@@ -63,12 +64,7 @@ impl Args {
             true => serde_json::to_string_pretty(&audit).map_err(Failure::could_not_run)? + "\n",
             false => show(&audit),
         };
-        // A reader such as `head` may have gone, which changes no verdict.
-        if let Err(error) = anstream::stdout().write_all(text.as_bytes())
-            && error.kind() != std::io::ErrorKind::BrokenPipe
-        {
-            return Err(Failure::could_not_run(error));
-        }
+        print(&text)?;
         let tolerated = if self.strict { Verdict::Ok } else { Verdict::CannotTell };
         Ok(if audit.verdict() > tolerated { Conclusion::Failed } else { Conclusion::Held })
     }

@@ -4,8 +4,9 @@ use castally_results::{Unit, counted, printable};
 use castally_scenario::{Sweep, data::DataStore};
 
 use super::{
-    list::{columns, print},
+    list::columns,
     selection::{self, Selection},
+    stdout::print,
 };
 use crate::{
     Castally,

@@ -3,7 +3,7 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::list::print;
+use super::stdout::print;
 use crate::{
     Castally,
     cli::Cli,

@@ -14,6 +14,7 @@ use castally_results::RESULTS_FILE;
 use castally_scenario::Span;
 use serde_json::{Value, json};
 
+use super::stdout::print;
 use crate::{
     Castally,
     backend::spark::Installation,
@@ -114,9 +115,9 @@ impl Args {
         let lawful = reports.iter().all(|report| report.lawful);
         if self.json {
             let findings = json!({ "format": FORMAT, "lawful": lawful, "accumulators": reports });
-            anstream::println!("{findings:#}");
+            print(&format!("{findings:#}\n"))?;
         } else {
-            anstream::print!("{}", output::text(&reports));
+            print(&output::text(&reports))?;
         }
         if !lawful {
             eprintln!("To see it again: {}", self.replay());

@@ -1,11 +1,9 @@
 //! `castally list`: the built-in scenarios.
 
-use std::io::{ErrorKind, Write};
-
 use castally_results::printable;
 use castally_scenario::BuiltIn;
 
-use super::selection;
+use super::{selection, stdout::print};
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion, Failure},
@@ -52,12 +50,4 @@ pub(super) fn columns(rows: &[Vec<String>]) -> String {
         format!("{style}{}{style:#}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
     };
     rows.iter().enumerate().map(line).collect()
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no error.
-pub(super) fn print(text: &str) -> Result<(), Failure> {
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::could_not_run(error)),
-        _ => Ok(()),
-    }
 }

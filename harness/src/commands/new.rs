@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use castally_results::write_atomically;
 use castally_scenario::BuiltIn;
 
-use super::list::print;
+use super::stdout::print;
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion, Failure},

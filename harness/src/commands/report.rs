@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    io::{ErrorKind, Write},
     path::{Path, PathBuf},
 };
 
@@ -13,6 +12,7 @@ use castally_results::{
 };
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::stdout::{print, print_exactly};
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion, Failure},
@@ -46,7 +46,10 @@ impl Args {
         let results = Results::read(&self.results).map_err(Failure::bad_input)?;
         match &self.out {
             Some(out) => self.write(&results, out)?,
-            None => print(&results, self.format.unwrap_or(Format::Table))?,
+            None => match self.format.unwrap_or(Format::Table) {
+                Format::Table => print(&styled_table(&results))?,
+                format => print_exactly(&render(&results, format))?,
+            },
         }
         Ok(Conclusion::Held)
     }
@@ -81,17 +84,4 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| {
         Format::ALL.into_iter().find(|it| it.name() == name).ok_or("unknown format")
     })
-}
-
-fn print(results: &Results, format: Format) -> Result<(), Failure> {
-    let written = match format {
-        Format::Table => anstream::stdout().write_all(styled_table(results).as_bytes()),
-        _ => std::io::stdout().write_all(render(results, format).as_bytes()),
-    };
-    match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::could_not_run(format!("cannot write to standard output: {error}")))
-        }
-        _ => Ok(()),
-    }
 }

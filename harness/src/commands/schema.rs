@@ -1,6 +1,6 @@
 //! `castally schema`: the scenario format, for editors or for people.
 
-use super::{list::print, selection};
+use super::{selection, stdout::print};
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion},
