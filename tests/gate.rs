@@ -87,7 +87,7 @@ fn real_processes_that_do_far_more_work_regress() {
 #[test]
 fn a_budget_too_short_to_decide_is_inconclusive_and_passes() {
     let ran = paired(&Sandbox::new(), LOOKUP, "SELF SELF --budget 1ms").exits(0);
-    for wanted in ["was not measured", "Nothing was compared", "--budget"] {
+    for wanted in ["each side went unmeasured", "Nothing was compared", "--budget"] {
         assert!(ran.stdout.contains(wanted), "{wanted} in {}", ran.stdout);
     }
 }

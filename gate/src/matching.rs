@@ -91,12 +91,19 @@ fn outline(
     new: Option<&Point>,
 ) -> PointComparison {
     let mut notes = Vec::new();
-    for (side, point) in [("the base", base), ("the new side", new)] {
+    let alike =
+        base.zip(new).is_some_and(|(a, b)| (a.verdict, &a.problems) == (b.verdict, &b.problems));
+    let sides = if alike {
+        vec![("each side", new)]
+    } else {
+        vec![("the base", base), ("the new side", new)]
+    };
+    for (side, point) in sides {
         let (what, problems) = match point {
             None => ("does not have this point", &[][..]),
             Some(point) if point.verdict == Verdict::Pass => continue,
             Some(point) if point.verdict == Verdict::Fail => ("fails", &point.problems[..]),
-            Some(point) => ("was not measured", &point.problems[..]),
+            Some(point) => ("went unmeasured", &point.problems[..]),
         };
         let why = problems.first().map(|problem| format!(": {problem}")).unwrap_or_default();
         notes.push(format!("{side} {what}{why}"));

@@ -21,6 +21,16 @@ pub(crate) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     values.sum::<f64>() / count
 }
 
+/// The median of the means of every two values: nearly as sharp as the mean, and still robust.
+/// Its cost is quadratic, and with many values their trimmed mean is as good.
+pub(crate) fn hodges_lehmann(values: &[f64]) -> f64 {
+    if values.len() > 64 {
+        return trimmed_mean(values);
+    }
+    let with_later = |at: usize| values[at..].iter().map(move |other| values[at].midpoint(*other));
+    median(&(0..values.len()).flat_map(with_later).collect::<Vec<_>>())
+}
+
 /// The mean without the lowest and the highest fifth.
 pub(crate) fn trimmed_mean(values: &[f64]) -> f64 {
     let mut sorted = values.to_vec();

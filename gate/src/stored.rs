@@ -16,7 +16,7 @@ use crate::{
     match_points,
     matching::{PointKey, compare_points},
     policy::{MISSED_BY_INTERVAL, worsening},
-    robust::{deviation, median, quantile, student},
+    robust::{median, quantile, student},
 };
 
 /// Without a history, two runs of the same program are taken to differ by up to this factor,
@@ -143,7 +143,9 @@ fn gross_margin(base: &Metric, new: &Metric) -> f64 {
 
 /// The standard error of a run's median, as a fraction of it, if its samples were independent.
 fn error_of_median(metric: &Metric) -> f64 {
-    let centre = median(&metric.samples);
-    let spread = deviation(&metric.samples, centre) / centre;
+    // The quartiles of a normal distribution are this many deviations apart.
+    const QUARTILES: f64 = 1.349;
+    let [low, high] = [0.25, 0.75].map(|fraction| quantile(&metric.samples, fraction));
+    let spread = (high - low) / QUARTILES / metric.median;
     spread * (std::f64::consts::FRAC_PI_2 / metric.samples.len() as f64).sqrt()
 }

@@ -1,7 +1,7 @@
 //! Measures the gate's error rates by replaying recorded timings through it.
 //!
 //! ```text
-//! castally compare ./castally ./castally --scenario gate/recordings/sweep --record mine.json
+//! castally compare castally castally --scenario gate/recordings/sweep --evenly --record mine.json
 //! cargo run --release -p castally-gate --example replay -- mine.json
 //! ```
 //!

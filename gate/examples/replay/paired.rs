@@ -10,7 +10,7 @@ use fastrand::Rng;
 use crate::{Rate, recorded::Recorded};
 
 const BUDGET: f64 = 60.0;
-const UNCHANGED_TRIALS: usize = 5000;
+const UNCHANGED_TRIALS: usize = 3000;
 const SLOWED_TRIALS: usize = 1000;
 
 pub fn rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {

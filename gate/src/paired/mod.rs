@@ -19,12 +19,10 @@ use crate::{
     matching::compare_points, policy::worsening,
 };
 
-/// Pairs that every point gets before any is singled out.
-const OPENING_PAIRS: usize = 3;
 /// The [`Track::suspicion`] above which a metric is followed up.
-const SUSPICIOUS: f64 = 1.0;
-/// The most of the time after the opening that follow-ups take while other points still wait.
-const FOLLOW_UP_SHARE: f64 = 0.7;
+const SUSPICIOUS: f64 = 0.5;
+/// The most of the time that follow-ups take while other points still wait.
+const FOLLOW_UP_SHARE: f64 = 0.8;
 
 /// A paired comparison of some points within a budget.
 pub struct Experiment {
@@ -74,9 +72,8 @@ impl Experiment {
                 !point.withdrawn && point.need != Need::None && point.latest_seconds < seconds_left
             })
         };
-        let (fewest, point) = open().min_by_key(|(_, point)| point.pairs)?;
-        if point.pairs < OPENING_PAIRS {
-            return Some(fewest);
+        if let Some((untried, _)) = open().find(|(_, point)| point.pairs == 0) {
+            return Some(untried);
         }
         let (suspect, point) =
             open().reduce(|best, other| if other.1.need > best.1.need { other } else { best })?;
@@ -93,7 +90,7 @@ impl Experiment {
 
     pub fn record(&mut self, index: usize, pair: &Pair) {
         let point = &mut self.points[index];
-        if point.need > Need::Undecided && point.pairs >= OPENING_PAIRS {
+        if point.need > Need::Undecided {
             point.followed_up += pair.seconds;
         }
         point.pairs += 1;
@@ -122,9 +119,9 @@ impl Experiment {
         let point = &self.points[point];
         let (better, track) = point.tracks.get(metric)?;
         let followed_up: f64 = self.points.iter().map(|point| point.followed_up).sum();
-        let opening = |point: &Subject| point.latest_seconds * OPENING_PAIRS as f64;
-        let after_opening = self.budget - self.points.iter().map(opening).sum::<f64>();
-        let spare = (FOLLOW_UP_SHARE * self.budget - followed_up).min(after_opening).max(0.0);
+        let first_round: f64 = self.points.iter().map(|point| point.latest_seconds).sum();
+        // Had it looked slow, it would have shared the follow-ups with the false leads.
+        let spare = (FOLLOW_UP_SHARE * (self.budget - first_round) - followed_up / 2.0).max(0.0);
         let mut estimate = track.estimate(self.false_alarms(), spare / point.latest_seconds);
         if worsening(*better) < 0.0 {
             estimate.shift = -estimate.shift;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use castally_results::Better;
 use serde::{Deserialize, Serialize};
 
-use crate::{policy::worsening, robust::median};
+use crate::{policy::worsening, robust::hodges_lehmann};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pair {
@@ -28,6 +28,6 @@ impl Turns {
     pub(super) fn difference(&self) -> Option<f64> {
         let ratio = |&(base, new): &(f64, f64)| if base == new { 0.0 } else { (new / base).ln() };
         let ratios: Vec<f64> = self.samples.iter().map(ratio).filter(|x| x.is_finite()).collect();
-        (!ratios.is_empty()).then(|| worsening(self.better) * median(&ratios))
+        (!ratios.is_empty()).then(|| worsening(self.better) * hodges_lehmann(&ratios))
     }
 }

@@ -1,6 +1,6 @@
 //! One metric of one point, pair after pair.
 
-use super::wealth::Wealth;
+use super::{SUSPICIOUS, wealth::Wealth};
 use crate::{
     Estimate, Policy, Status,
     policy::MISSED_BY_INTERVAL,
@@ -14,8 +14,8 @@ const GROSS: f64 = std::f64::consts::LN_2;
 
 /// The noise of a pair that is assumed until some have been seen, and its weight in pairs. This
 /// only steers where pairs go, so a wrong guess costs time and never a false alarm.
-const ASSUMED_NOISE: f64 = 0.02;
-const ASSUMED_PAIRS: f64 = 2.0;
+const ASSUMED_NOISE: f64 = 0.04;
+const ASSUMED_PAIRS: f64 = 3.0;
 
 /// The normal quantile for a chance of 90%.
 const NINE_IN_TEN: f64 = 1.2816;
@@ -86,7 +86,7 @@ impl Track {
         let (pairs, seen) = (self.differences.len() as f64, self.shift.abs());
         let variance = (self.noise.powi(2) * pairs + ASSUMED_NOISE.powi(2) * ASSUMED_PAIRS)
             / (pairs - 1.0 + ASSUMED_PAIRS);
-        let change = seen.max(2.0 * self.floor);
+        let change = seen.max(self.band);
         pairs * change * (seen - change / 2.0) / variance
     }
 
@@ -95,8 +95,9 @@ impl Track {
         let status = self.status(false_alarms);
         let interval = self.bound(-1.0).zip(self.bound(1.0)).or_else(|| self.range());
         // A metric that looks changed has already been given all the time there was.
-        let had_its_turn = status == Status::Inconclusive && self.shift > self.floor * 2.0;
-        let spare_pairs = if had_its_turn && self.suspicion() > 1.0 { 0.0 } else { spare_pairs };
+        let had_its_turn = self.leans_worse() && self.suspicion() > SUSPICIOUS;
+        let spare_pairs =
+            if had_its_turn && status == Status::Inconclusive { 0.0 } else { spare_pairs };
         Estimate {
             status,
             shift: interval.map_or(self.shift, |(low, high)| self.shift.max(low).min(high)),
@@ -124,20 +125,23 @@ impl Track {
         low.zip(high).filter(|_| self.differences.len() >= GROSS_PAIRS)
     }
 
-    /// The shift that would have been caught about nine times in ten, amid this noise.
+    /// The shift that would most likely have been caught, amid this noise.
     fn detectable(&self, false_alarms: f64, spare_pairs: f64) -> Option<f64> {
         let seen = self.differences.len();
         let pairs = seen as f64 + spare_pairs;
         if seen < 3 || pairs < GROSS_PAIRS as f64 {
             return None;
         }
+        // A few pairs understate the noise as often as not.
+        let doubt = (seen + 1) as f64 / (seen - 1) as f64;
         let missed = |shift: f64| {
-            let residuals = self.differences.iter().map(|difference| difference - self.shift);
+            let residuals =
+                self.differences.iter().map(|difference| doubt * (difference - self.shift));
             let shifted = residuals.flat_map(|residual| [shift + residual, shift - residual]);
             !Wealth::after(shifted).extrapolated(pairs / (2 * seen) as f64).rejects(false_alarms)
         };
         let gross = GROSS + 2.0 * self.noise;
-        let margin = NINE_IN_TEN * self.noise / pairs.sqrt();
+        let margin = NINE_IN_TEN * doubt * self.noise / pairs.sqrt();
         Some(boundary(0.0, gross, missed).max(self.floor) + margin)
     }
 }

@@ -97,7 +97,7 @@ fn a_sure_but_tiny_change_is_no_regression() {
 
 #[test]
 fn too_few_pairs_are_inconclusive_and_could_see_nothing() {
-    let estimate = compare(24, Better::Lower, |_| 1.5).estimate(0, TIME).unwrap();
+    let estimate = compare(15, Better::Lower, |_| 1.5).estimate(0, TIME).unwrap();
     assert_eq!(estimate.status, Status::Inconclusive);
     assert_eq!((estimate.interval, estimate.detectable), (None, None));
 }

@@ -88,7 +88,10 @@ struct Pairs {
     /// Use each scenario's quick form, as `run --quick` does
     #[arg(long)]
     quick: bool,
-    /// Spend the whole budget evenly, and write every pair's samples to this file
+    /// Spend the whole budget, on all points in turn, whether they are decided or not
+    #[arg(long)]
+    evenly: bool,
+    /// Write every pair's samples of the gated metrics to this file, as JSON
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
 }
@@ -101,7 +104,7 @@ pub(super) struct Gate {
     band: f64,
     /// Gate this timing or memory metric instead of the headline ones (repeatable)
     #[arg(long, value_name = "NAME", value_parser = gateable)]
-    metric: Vec<String>,
+    pub metric: Vec<String>,
 }
 
 /// Where a verdict goes. `history` shares these.
@@ -183,7 +186,7 @@ impl Pairs {
             new: self.contender(binaries.map(|(_, new)| new), &self.new_scenario, &self.new)?,
             policy,
             budget: self.budget.0,
-            evenly: self.record.is_some(),
+            evenly: self.evenly,
         };
         let outcome = paired.run()?;
         if let Some(path) = &self.record {

@@ -101,7 +101,8 @@ impl Args {
             }
             Action::Accept { commit, scenario, reason, gate, json } => {
                 let (mut history, review) = self.review(gate)?;
-                let mut chosen = choose(review, commit.as_deref(), scenario.as_deref())?;
+                let mut chosen =
+                    choose(review, commit.as_deref(), scenario.as_deref(), &gate.metric)?;
                 history.accept(&mut chosen, reason.as_deref().unwrap_or_default())?;
                 if *json {
                     print_json(&chosen)?;
@@ -162,13 +163,15 @@ fn choose(
     review: Review,
     commit: Option<&str>,
     scenario: Option<&str>,
+    metrics: &[String],
 ) -> Result<Vec<Change>, Failure> {
     let chosen: Vec<Change> = (review.changes.into_iter())
         .filter(|change| change.state == State::Regressed)
         .filter(|change| commit.is_none_or(|commit| change.first_after.is_at(commit)))
         .filter(|change| scenario.is_none_or(|scenario| change.series.scenario == scenario))
+        .filter(|change| metrics.is_empty() || metrics.contains(&change.metric))
         .collect();
-    if chosen.is_empty() && commit.or(scenario).is_some() {
+    if chosen.is_empty() && (commit.or(scenario).is_some() || !metrics.is_empty()) {
         return Err(Failure::bad_input(
             "no open regression matches; `castally history show` lists each under a range of \
              commits, and the second is the one to name",

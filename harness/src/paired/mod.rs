@@ -32,8 +32,8 @@ use crate::{
     measure::{METRICS, progress_bar},
 };
 
-/// The fewest samples of each side in a pair. Their median sets one disturbed sample aside.
-const MIN_SAMPLES: u32 = 3;
+/// The fewest samples of each side in a pair. Fewer leave most of the time to starting processes.
+const MIN_SAMPLES: u32 = 5;
 
 pub struct Contender {
     /// What the report calls it.
