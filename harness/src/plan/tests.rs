@@ -124,7 +124,9 @@ proptest! {
         let bound = bits / link.0 as f64 + latency.as_secs_f64();
         let model = Model::new(&costs, 0.0, Effort::Quick);
         prop_assert!((model.bound(case) / bound - 1.0).abs() < 1e-9);
-        prop_assert!(model.ready(case).unwrap() >= bound);
+        let ready = model.ready(case).unwrap();
+        prop_assert!(ready >= bound);
+        prop_assert!(ready >= 0.999 * case.bytes as f64 * costs.codecs[codec].encode_per_byte);
     }
 }
 

@@ -72,7 +72,7 @@ pub fn measure(
         // Spark does not time decoding, so it is what the rest of the model leaves unexplained.
         let rest = figures.get("broadcast.ready") - model.ready(case)?;
         costs.decode_per_byte = per_byte(rest / case.site.crowding());
-        heap_costs(&figures, &mut costs, case.bytes as f64);
+        heap_costs(&figures, &mut costs, case.bytes as f64)?;
     } else {
         let (peak, without_rows) = (figures.peak_memory(), model.memory(case).total());
         costs.memory_per_byte = Memory {
@@ -140,9 +140,12 @@ fn decoding_costs(decode_per_byte: f64, known: &BroadcastCosts, costs: &mut Code
 }
 
 /// What Spark's memory manager counts.
-fn heap_costs(figures: &Figures, costs: &mut CodecCosts, bytes: f64) {
-    let per_byte = |amount: Option<u64>| amount.unwrap_or(0) as f64 / bytes;
-    costs.collected_per_byte = per_byte(figures.seen.collected_bytes);
-    let executor = per_byte(figures.seen.decoded_bytes) + costs.wire_per_byte;
+fn heap_costs(figures: &Figures, costs: &mut CodecCosts, bytes: f64) -> Result<(), Failure> {
+    let decoded = figures.seen.decoded_bytes.ok_or_else(|| {
+        Failure::could_not_run("Spark's driver did not keep the sample in memory: give it more")
+    })?;
+    costs.collected_per_byte = figures.seen.collected_bytes.unwrap_or(0) as f64 / bytes;
+    let executor = decoded as f64 / bytes + costs.wire_per_byte;
     costs.memory_per_byte = Memory { driver: executor + costs.collected_per_byte, executor };
+    Ok(())
 }

@@ -60,7 +60,11 @@ impl Model<'_> {
         } else {
             let (half, full) =
                 (self.simulated(of_wire(most / 2.0))?, self.simulated(of_wire(most))?);
-            let per_byte = ((full - half) / (most / 2.0)).max(1.0 / case.site.goodput());
+            // A few blocks can hide behind latency, but many cannot outrun the slowest stage.
+            let codec = self.codec(case);
+            let coding = codec.encode_per_byte.max(codec.decode_per_byte * case.site.crowding());
+            let least = (coding / self.wire_per_byte(case)).max(1.0 / case.site.goodput());
+            let per_byte = ((full - half) / (most / 2.0)).max(least);
             full + (wire - most) * per_byte
         };
         Ok(overlapping + self.serial_parts(case))
@@ -85,10 +89,9 @@ impl Model<'_> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         std::thread::scope(|scope| {
             let workers: Vec<_> = (0..cores.min(8)).map(|_| scope.spawn(work)).collect();
-            let joined = workers.into_iter().map(|worker| worker.join());
-            joined
-                .map(|ended| ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+            workers.into_iter().try_for_each(|worker| {
+                worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
         })
     }
 
