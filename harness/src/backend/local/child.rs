@@ -62,10 +62,9 @@ fn serve(castally: &Castally, folder: &Path) -> Result<(), Halt> {
         environment.scenario.stream.as_ref().map(|_| Store::open(&folder.join(STORE))).transpose()
     };
     let examine = |examine: Examine| -> Result<Vec<Vitals>, Halt> {
-        Ok([examine.here(None, &environment)?]
-            .into_iter()
-            .chain(cluster.on_each_executor(examine)?)
-            .collect())
+        // Executors first: once all have answered, every thread of their connections exists.
+        let executors = cluster.on_each_executor(examine)?;
+        Ok([examine.here(None, &environment)?].into_iter().chain(executors).collect())
     };
     examine(Examine::Begin)?;
     say(&Reply::Ready);
