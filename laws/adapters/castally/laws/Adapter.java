@@ -174,7 +174,7 @@ public final class Adapter {
   }
 
   @SuppressWarnings("unchecked")
-  private Map<String, Object> ship(int slot, AccumulatorV2<Object, Object> state) throws Exception {
+  private Map<String, Object> ship(int slot, AccumulatorV2<Object, ?> state) throws Exception {
     // On the driver's side, Spark would write a zero in place of the state.
     for (Field field : AccumulatorV2.class.getDeclaredFields()) {
       if (field.getName().endsWith("atDriverSide")) {
@@ -228,6 +228,8 @@ public final class Adapter {
     Adapter adapter;
     try {
       adapter = new Adapter(JSON.readTree(requests.readLine()));
+      // The first one starts Spark's logging, which on a busy machine would look like a hang.
+      adapter.ship(-2, new org.apache.spark.util.CollectionAccumulator<>());
     } catch (ClassNotFoundException missing) {
       reply(Map.of("error", "no jar holds it. Give its full name, with $ before a nested class"));
       return;

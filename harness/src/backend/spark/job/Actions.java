@@ -9,6 +9,9 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
+import scala.reflect.ClassTag;
+import scala.reflect.ClassTag$;
+import scala.runtime.AbstractFunction1;
 
 /** Runs an action on a lineage. */
 final class Actions {
@@ -58,18 +61,33 @@ final class Actions {
     }
   }
 
+  /** As in Spark's own count, the job adds no RDD to the lineage. */
   private static long count(JavaRDD<Batch> records, Attempt attempt, int stage) {
-    JavaRDD<Long> sizes =
-        records.mapPartitions(
-            batches -> {
-              attempt.begin(stage);
-              long size = 0;
-              while (batches.hasNext()) {
-                size += batches.next().size;
-              }
-              return List.of(size).iterator();
-            });
-    return sizes.collect().stream().mapToLong(Long::longValue).sum();
+    ClassTag<Long> tag = ClassTag$.MODULE$.apply(Long.class);
+    Long[] sizes = (Long[]) records.context().runJob(records.rdd(), new Size(attempt, stage), tag);
+    return Stream.of(sizes).mapToLong(Long::longValue).sum();
+  }
+
+  private static final class Size extends AbstractFunction1<scala.collection.Iterator<Batch>, Long>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+    private final Attempt attempt;
+    private final int stage;
+
+    Size(Attempt attempt, int stage) {
+      this.attempt = attempt;
+      this.stage = stage;
+    }
+
+    @Override
+    public Long apply(scala.collection.Iterator<Batch> batches) {
+      attempt.begin(stage);
+      long size = 0;
+      while (batches.hasNext()) {
+        size += batches.next().size;
+      }
+      return size;
+    }
   }
 
   /** The records one by one, tracing how far the action reads. */
