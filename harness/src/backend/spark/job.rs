@@ -10,7 +10,7 @@ pub const MAIN_CLASS: &str = "castally.Main";
 
 pub const SOURCES: &[(&str, &str)] = sources! {
     "Actions" "Attempt" "Batch" "Chain" "Cluster" "Condition" "Contents" "Input" "Json" "KeyCounts"
-    "Keys" "Kinds" "Leftovers" "Lineage" "Main" "Packed" "Pieces" "Point" "Position" "Saboteur"
-    "Sample" "Shuffles" "Source" "SqlJoin" "Stock" "Store" "Summaries" "Tables" "Tally" "Trace" "Tracer"
-    "Usage" "Visit" "Wire"
+    "Keys" "Kinds" "Leftovers" "Lineage" "Main" "Packed" "Pieces" "Point" "Position" "Rows"
+    "Saboteur" "Sample" "Shuffles" "Source" "SqlJoin" "Stock" "Store" "Summaries" "Tables" "Tally"
+    "Trace" "Tracer" "Usage" "Visit" "Wire"
 };

@@ -123,7 +123,9 @@ fn heap_gib(scenario: &Scenario) -> u64 {
         table.file.as_ref().map_or(generated, length).saturating_mul(growth)
     };
     let input = &scenario.input;
-    let rows = input.file.as_ref().map_or(input.records.saturating_mul(32), length);
+    // While it is shipped, the input is held as pieces, as a file's bytes and as columns.
+    let rows =
+        input.file.as_ref().map_or(input.records.saturating_mul(48), length).saturating_mul(3);
     let bytes = scenario.broadcasts.values().map(table).fold(rows, u64::saturating_add);
     bytes.div_ceil(1 << 30).next_power_of_two().max(2)
 }

@@ -31,12 +31,9 @@ final class Input {
     private final byte[] missing;
 
     private Column(Wire wire) throws IOException {
-      texts = wire.texts();
       // Equal cells share one string, so that the input weighs little in the executors' memory.
       Map<String, String> shared = new HashMap<>();
-      for (int row = 0; row < texts.length; row++) {
-        texts[row] = shared.computeIfAbsent(texts[row], text -> text);
-      }
+      texts = wire.texts(cell -> shared.computeIfAbsent(cell, text -> text));
       ints = wire.longs(wire.length());
       floats = wire.doubles(wire.length());
       missing = wire.bytes(wire.length());

@@ -21,7 +21,7 @@ final class Lineage {
     this.tracer = tracer;
     point = attempt.handle.get().point;
     partitions = point.segments.get(segment).partitions;
-    extend(source(cluster.partitions(partitions), attempt, segment), 0);
+    extend(Rows.of(cluster.spark.sc(), attempt, segment), 0);
     int step = 0;
     while (step < point.steps.size()) {
       step = fuses(point.steps.get(step)) ? fuse(step, tables) : append(step, tables);
@@ -34,17 +34,6 @@ final class Lineage {
 
   void release() {
     stores.forEach(Store::release);
-  }
-
-  private static JavaRDD<Batch> source(JavaRDD<Integer> empty, Attempt attempt, int index) {
-    return empty.mapPartitionsWithIndex(
-        (partition, none) -> {
-          attempt.begin(0);
-          Point.Segment segment = attempt.stock.point.segments.get(index);
-          int rows = attempt.stock.input.rows;
-          return Batch.range(segment.cut(partition), segment.cut(partition + 1), rows);
-        },
-        false);
   }
 
   private boolean fuses(Point.Step step) {
@@ -72,8 +61,10 @@ final class Lineage {
     Point.Step step = point.steps.get(index);
     var position = new Position(point, index);
     if (step.kind.equals("cache")) {
-      // Its own RDD, so that two caches in a row are two.
-      extend(records.mapPartitions(batches -> batches), index + 1);
+      if (records.getStorageLevel().isValid()) {
+        // Its own RDD, so that two caches in a row are two.
+        extend(records.mapPartitions(batches -> batches), index + 1);
+      }
       stores.add(new Store.Cache(records));
     } else if (step.kind.equals("shuffle")) {
       shuffle(Shuffles.reduce(records, attempt, position.stage), index + 1);

@@ -6,6 +6,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.function.UnaryOperator;
 
 /** Reads the parts of the format in the scenario crate's data/wire.rs. */
 final class Wire {
@@ -67,12 +68,17 @@ final class Wire {
   }
 
   String[] texts() throws IOException {
+    return texts(UnaryOperator.identity());
+  }
+
+  /** Holds only what {@code kept} makes of each. */
+  String[] texts(UnaryOperator<String> kept) throws IOException {
     long[] ends = longs(length());
     count();
     String[] texts = new String[ends.length];
     for (int i = 0; i < ends.length; i++) {
       int length = Math.toIntExact(ends[i] - (i == 0 ? 0 : ends[i - 1]));
-      texts[i] = new String(bytes(length), StandardCharsets.UTF_8);
+      texts[i] = kept.apply(new String(bytes(length), StandardCharsets.UTF_8));
     }
     return texts;
   }
