@@ -1,6 +1,8 @@
 //! The simulation's loop: what each event does to the driver, the processes and the network.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use foldhash::fast::FixedState;
 
 use super::{
     Model,
@@ -41,7 +43,7 @@ pub(super) struct World {
     pub hardware: Hardware,
     pub network: Network,
     pub driver: Driver,
-    pub processes: BTreeMap<ExecutorId, Process>,
+    pub processes: HashMap<ExecutorId, Process, FixedState>,
     /// When the driver will have taken in all that has reached it.
     driver_free_at: Time,
     encoding: bool,
@@ -57,7 +59,7 @@ impl World {
             hardware: Hardware::new(&config, &model),
             network: Network::new(model.clone()),
             driver: Driver::new(config.clone(), !model.seed),
-            processes: BTreeMap::new(),
+            processes: HashMap::default(),
             driver_free_at: 0,
             encoding: false,
             notified: false,
@@ -219,8 +221,9 @@ impl World {
     }
 
     fn disturb(&mut self, victim: ExecutorId, kind: FaultKind, duration: Time) {
-        let peers: Vec<ExecutorId> =
+        let mut peers: Vec<ExecutorId> =
             self.processes.keys().copied().filter(|&peer| peer != victim).collect();
+        peers.sort_unstable();
         let Some(process) = self.processes.get_mut(&victim) else { return };
         let (node, until) = (Node::Executor(victim), self.agenda.time.saturating_add(duration));
         match kind {
