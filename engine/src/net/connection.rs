@@ -15,6 +15,7 @@ use crate::{
 
 /// Many small frames fit, while a block is large enough to bypass it.
 const BUFFER: usize = 16 << 10;
+const IDLE_QUEUE: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Connection {
@@ -104,6 +105,8 @@ impl Connection {
         loop {
             let mut outbox = lock(&self.outbox);
             while outbox.urgent.is_empty() && outbox.blocks.is_empty() && !outbox.closed {
+                // Or the driver would keep room for its longest queue to every executor.
+                outbox.blocks.shrink_to(IDLE_QUEUE);
                 outbox.writer_sleeps = true;
                 outbox = wait(&self.filled, outbox);
             }
