@@ -27,8 +27,35 @@ fn item_size(items: impl Iterator<Item: Serialize>) -> u64 {
     encoded_size(&sample).div_ceil(sample.len().max(1) as u64)
 }
 
+/// Reads both ends of every string and writes nothing. In so short a loop the processor overlaps
+/// their cache misses, which a serializer would meet one at a time.
+struct Touch(u8);
+
+impl postcard::ser_flavors::Flavor for Touch {
+    type Output = u8;
+
+    #[inline]
+    fn try_push(&mut self, _: u8) -> postcard::Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        if let [first, .., last] = bytes {
+            self.0 ^= first ^ last;
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<u8> {
+        Ok(self.0)
+    }
+}
+
+/// `is_scattered` if what the items point to lies in no order in memory, as in a hash table.
 fn encode_items(
     mut items: impl ExactSizeIterator<Item: Serialize> + Clone,
+    is_scattered: bool,
     encoder: &mut Encoder,
 ) -> Result<(), Error> {
     let per_chunk = CHUNK_BYTES.div_ceil(item_size(items.clone()).max(1)) as usize;
@@ -37,6 +64,9 @@ fn encode_items(
     while items.len() > 0 {
         chunk.clear();
         chunk.extend(items.by_ref().take(per_chunk));
+        if is_scattered {
+            std::hint::black_box(postcard::serialize_with_flavor(&chunk, Touch(0)).ok());
+        }
         encoder.chunk(&chunk)?;
     }
     Ok(())
@@ -67,7 +97,7 @@ where
     }
 
     fn encode(&self, encoder: &mut Encoder) -> Result<(), Error> {
-        encode_items(self.iter(), encoder)
+        encode_items(self.iter(), true, encoder)
     }
 }
 
@@ -92,7 +122,7 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Payload for Vec<T>
     }
 
     fn encode(&self, encoder: &mut Encoder) -> Result<(), Error> {
-        encode_items(self.iter(), encoder)
+        encode_items(self.iter(), false, encoder)
     }
 }
 

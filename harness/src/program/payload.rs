@@ -8,17 +8,19 @@ use castally_engine::{
     Spread, Task, TaskError,
 };
 use castally_scenario::{Segment, data::Contents};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
 
-/// The hash is fixed, so that encoded bytes are the same on every run.
-pub type Lookup = HashMap<String, String, foldhash::fast::FixedState>;
+/// The hash is fixed, so that encoded bytes are the same on every run. A string of up to 24 bytes
+/// lies in its bucket, which spares most keys an allocation and a cache miss.
+pub type Lookup = HashMap<CompactString, CompactString, foldhash::fast::FixedState>;
 
 #[derive(Serialize, Deserialize, rkyv::Archive, rkyv::Serialize)]
 pub struct Place {
-    key: String,
-    place: String,
+    key: CompactString,
+    place: CompactString,
     latitude: f64,
     longitude: f64,
 }
