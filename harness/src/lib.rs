@@ -66,7 +66,7 @@ impl Castally {
 
     pub fn backend(&self, name: BackendName) -> Result<Box<dyn Backend>, BackendError> {
         match name {
-            BackendName::Local => Ok(Box::new(Local::new()?)),
+            BackendName::Local => Ok(Box::new(Local::new(self)?)),
             BackendName::Sim => Ok(Box::new(Sim::new(self))),
             BackendName::Spark => backend::spark::backend(),
         }

@@ -12,7 +12,7 @@ use super::{Backend, BackendError, Fit, Visit};
 use crate::{
     Castally,
     observation::{Leftover, Observation, Traffic},
-    program::{self, Environment, Halt, Resume, Store, Stored, Values},
+    program::{self, Environment, Halt, Outline, Resume, Store, Stored, Values},
 };
 
 /// Past this many bytes over all executors, only the sizes of tables travel.
@@ -85,6 +85,7 @@ impl Backend for Sim {
         let mut environment = Environment::new(
             &self.castally,
             scenario.clone(),
+            Outline::of(&self.castally, scenario, &data.input),
             Stored::in_memory(Arc::clone(&data.input)),
             tables,
         );

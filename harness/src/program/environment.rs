@@ -10,12 +10,14 @@ use std::{
 
 use castally_scenario::{
     Accumulator, Condition, Scenario,
-    data::{Contents, Table, Texts},
+    data::{CellType, Contents, Table, Texts},
 };
+use serde::{Deserialize, Serialize};
 
 use super::Values;
 use crate::{
     Castally,
+    kinds::Kind,
     tally::{Feed, Tally},
 };
 
@@ -26,8 +28,32 @@ pub struct Environment {
     /// The driver's values, where simulated executors read those in place of copies of their own.
     pub shared_values: Option<Arc<Values>>,
     pub castally: Castally,
+    pub rows: u64,
+    /// The zero of each accumulator, in the scenario's order.
+    pub tallies: Vec<Box<dyn Tally>>,
     input: Stored<Table>,
-    tallies: OnceLock<Vec<Box<dyn Tally>>>,
+}
+
+/// As much of the input as a driver needs, which spares it reading the rows.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outline {
+    rows: u64,
+    /// For each accumulator.
+    cell_types: Vec<CellType>,
+}
+
+impl Outline {
+    pub fn of(castally: &Castally, scenario: &Scenario, input: &Table) -> Self {
+        let cell_type = |accumulator: &Accumulator| {
+            input.cell_type(accumulator.of.as_deref(), kind(castally, accumulator).usage().reads)
+        };
+        let cell_types = scenario.accumulators.iter().map(cell_type).collect();
+        Self { rows: input.rows as u64, cell_types }
+    }
+}
+
+fn kind<'a>(castally: &'a Castally, accumulator: &Accumulator) -> &'a dyn Kind {
+    &**castally.kinds.get(&accumulator.kind).expect("scenarios name only known kinds")
 }
 
 pub type TableSource = Stored<Contents>;
@@ -88,11 +114,15 @@ impl Environment {
     pub fn new(
         castally: &Castally,
         scenario: Scenario,
+        Outline { rows, cell_types }: Outline,
         input: Stored<Table>,
         tables: BTreeMap<String, Vec<TableSource>>,
     ) -> Self {
+        let zero =
+            |(accumulator, cell_type)| kind(castally, accumulator).zero(accumulator, cell_type);
+        let tallies = scenario.accumulators.iter().zip(cell_types).map(zero).collect();
         let castally = castally.clone();
-        Self { scenario, tables, shared_values: None, castally, input, tallies: OnceLock::new() }
+        Self { scenario, tables, shared_values: None, castally, rows, tallies, input }
     }
 
     pub fn input(&self) -> io::Result<&Table> {
@@ -109,20 +139,6 @@ impl Environment {
     pub fn table(&self, name: &str, version: u32) -> &TableSource {
         let versions = &self.tables[name];
         &versions[version as usize % versions.len()]
-    }
-
-    /// The zero of each accumulator, in the scenario's order.
-    pub fn tallies(&self) -> io::Result<&[Box<dyn Tally>]> {
-        let input = self.input()?;
-        let zero = |accumulator: &Accumulator| {
-            let kind = self
-                .castally
-                .kinds
-                .get(&accumulator.kind)
-                .expect("scenarios name only known kinds");
-            kind.zero(accumulator, input.cell_type(accumulator.of.as_deref(), kind.usage().reads))
-        };
-        Ok(self.tallies.get_or_init(|| self.scenario.accumulators.iter().map(zero).collect()))
     }
 
     /// How the accumulator with this index is fed. After a shuffle, `count` is never a column.

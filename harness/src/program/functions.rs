@@ -41,7 +41,7 @@ impl Source for Rows {
     type Out = Record;
 
     fn open<'t>(self, task: &'t Task) -> Result<impl Iterator<Item = Record> + 't, TaskError> {
-        let rows = task.resident::<Environment>()?.input()?.rows.max(1) as u64;
+        let rows = task.resident::<Environment>()?.rows.max(1);
         let records = Segment { records: self.0, partitions: task.partitions(), due: None }
             .partition(task.partition());
         let record = move |number: u64| Record {
@@ -138,7 +138,7 @@ impl MapBatch for Apply {
         let shuffled = steps[..self.step].contains(&Step::Shuffle);
         let mut adders = Vec::new();
         for (index, accumulator) in &self.accumulators {
-            adders.push(environment.tallies()?[*index].open(
+            adders.push(environment.tallies[*index].open(
                 task,
                 accumulator,
                 environment.feed(*index, shuffled)?,

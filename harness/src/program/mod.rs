@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 
 use castally_engine::{Config, Registry};
 use castally_scenario::Scenario;
-pub use environment::{Environment, Stored, TableSource};
+pub use environment::{Environment, Outline, Stored, TableSource};
 pub use payload::{Lookup, Value};
 pub use sample::{Crash, Halt, Resume, sample};
 pub use store::Store;

@@ -71,7 +71,7 @@ pub fn sample(
     let (scenario, began) = (&environment.scenario, cluster.now());
     cluster.set_deadline(Some(began + scenario.measure.timeout.0.saturating_sub(resume.elapsed)));
     cluster.arm(scenario.faults.clone());
-    let tallies = environment.tallies()?.iter().zip(&scenario.accumulators);
+    let tallies = environment.tallies.iter().zip(&scenario.accumulators);
     let mut sample = Sample {
         cluster,
         environment,
@@ -86,7 +86,7 @@ pub fn sample(
         began,
         before_crash: resume.elapsed,
     };
-    let segments = scenario.segments(environment.input()?.rows as u64);
+    let segments = scenario.segments(environment.rows);
     match (store, scenario.job.add_rate) {
         (Some(store), _) => {
             sample.run_stream(&segments, store, resume.killed_from_outside, crash)?
@@ -110,7 +110,7 @@ impl Sample<'_> {
     }
 
     pub fn readings(&self) -> Result<Vec<Reading>, Halt> {
-        let tallies = self.environment.tallies()?.iter().zip(&self.accumulators);
+        let tallies = self.environment.tallies.iter().zip(&self.accumulators);
         Ok(tallies.map(|(tally, accumulator)| tally.read(self.cluster, accumulator)).collect())
     }
 

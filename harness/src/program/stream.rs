@@ -70,7 +70,7 @@ impl Sample<'_> {
             self.reach(number, WindowPhase::Counted, crash)?;
             store.commit(number, &totals)?;
             self.reach(number, WindowPhase::Committed, crash)?;
-            for (tally, accumulator) in self.environment.tallies()?.iter().zip(&self.accumulators) {
+            for (tally, accumulator) in self.environment.tallies.iter().zip(&self.accumulators) {
                 tally.reset(self.cluster, accumulator)?;
             }
         }

@@ -30,7 +30,8 @@ pub(crate) fn serve_if_child(castally: &Castally) {
 }
 
 fn serve(castally: &Castally, folder: &Path) -> Result<(), Halt> {
-    let Brief { scenario, data, program, listen, executor_prefixes } = Brief::read(folder)?;
+    let Brief { scenario, outline, data, program, listen, executor_prefixes } =
+        Brief::read(folder)?;
     let tables = data
         .tables
         .into_iter()
@@ -38,6 +39,7 @@ fn serve(castally: &Castally, folder: &Path) -> Result<(), Halt> {
     let environment = Arc::new(Environment::new(
         castally,
         scenario,
+        outline,
         Stored::input_file(data.input),
         tables.collect(),
     ));

@@ -25,15 +25,17 @@ use self::{
 };
 use super::{Backend, BackendError, Fit, Visit};
 use crate::{
+    Castally,
     links::{MAX_HOSTS, Network},
     observation::{Leftover, Observation},
-    program::Resume,
+    program::{Outline, Resume},
 };
 
 /// The driver gives up at `measure.timeout` and says why. This is for one that cannot.
 const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Local {
+    castally: Castally,
     program: PathBuf,
     files: Files,
 }
@@ -43,8 +45,9 @@ fn unavailable(error: io::Error) -> BackendError {
 }
 
 impl Local {
-    pub fn new() -> Result<Self, BackendError> {
-        Ok(Self { program: std::env::current_exe().map_err(unavailable)?, files: Files::default() })
+    pub fn new(castally: &Castally) -> Result<Self, BackendError> {
+        let program = std::env::current_exe().map_err(unavailable)?;
+        Ok(Self { castally: castally.clone(), program, files: Files::default() })
     }
 }
 
@@ -66,9 +69,11 @@ impl Backend for Local {
     fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Visit>, BackendError> {
         let hosts = scenario.cluster.executors as usize + 1;
         let network = scenario.cluster.link.map(|rate| Network::create(hosts, rate)).transpose()?;
+        let outline = Outline::of(&self.castally, scenario, &data.input);
         let (folder, data) = self.files.prepare(data).map_err(unavailable)?;
         let brief = Brief {
             scenario: scenario.clone(),
+            outline,
             data,
             program: self.program.clone(),
             listen: network

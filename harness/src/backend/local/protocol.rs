@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     observation::{Leftover, Observation},
-    program::Resume,
+    program::{Outline, Resume},
 };
 
 /// Names the visit's folder, and so marks a process as its driver or one of its executors.
@@ -26,6 +26,7 @@ pub(super) const STORE: &str = "totals.db";
 #[derive(Serialize, Deserialize)]
 pub(super) struct Brief {
     pub scenario: Scenario,
+    pub outline: Outline,
     pub data: DataFiles,
     pub program: PathBuf,
     pub listen: IpAddr,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use castally_engine::{Source, Task, TaskError};
-use castally_scenario::{LookupBy, Scenario};
+use castally_scenario::{Action, LookupBy, Scenario};
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
@@ -50,7 +50,11 @@ static CPU_AT_BEGIN: Mutex<Duration> = Mutex::new(Duration::ZERO);
 
 impl Examine {
     pub fn here(self, executor: Option<u32>, environment: &Environment) -> io::Result<Vitals> {
-        environment.tallies()?;
+        // The driver reads the input only to rank the records of a `top`.
+        let ranks = environment.scenario.job.actions.iter().any(|it| matches!(it, Action::Top(_)));
+        if executor.is_some() || ranks {
+            environment.input()?;
+        }
         if environment.scenario.job.lookup == LookupBy::ShuffleJoin && executor.is_some() {
             environment.tables.values().flatten().try_for_each(|table| table.kept().map(drop))?;
         }
