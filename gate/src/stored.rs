@@ -1,11 +1,12 @@
 //! Compares two stored results.
 //!
 //! The samples of one run share its machine and its minute, so they say little about how much
-//! two runs differ. That comes from the history. Without one, only a gross change counts.
+//! two runs differ. That comes from the history. Without one, only a gross change counts. And a
+//! timing is excused as far as the machine itself was slower, by the runs' yardsticks.
 
 use std::collections::BTreeSet;
 
-use castally_results::{Metric, Results, Unit};
+use castally_results::{Metric, Results, Unit, show_ratio};
 use statrs::distribution::ContinuousCDF;
 
 use crate::{
@@ -29,6 +30,12 @@ const SCHEDULING_SLACK: f64 = 0.001;
 /// Timings have heavier tails than a normal distribution, however long the history is.
 const MAX_FREEDOM: usize = 8;
 
+/// A yardstick moves this much on an idle machine, which the other margins cover.
+const USUAL_DRIFT: f64 = 1.1;
+/// Processes that wait for each other suffer more from a neighbour than a plain loop does: up to
+/// the yardstick's ratio to this power.
+const CONTENTION: f64 = 2.0;
+
 /// Compares two results, each with the name to show for it. `history` holds the series of the
 /// machine on which they ran.
 pub fn compare_stored(
@@ -45,7 +52,14 @@ pub fn compare_stored(
         let series = history.iter().find(|series| series.key == key);
         let noise = series.and_then(|series| series.noise(name, [&base.id, &new.id]));
         without_history += usize::from(noise.is_none() && policy.gates(name));
-        estimate(from, to, noise, tests, policy)
+        let (faster, slower) = match (to.median - from.median) * worsening(to.better) > 0.0 {
+            true => (base, new),
+            false => (new, base),
+        };
+        let is_timed = matches!(to.unit, Unit::Seconds | Unit::PerSecond);
+        let busy = drift(faster, slower).filter(|_| is_timed);
+        let excuse = busy.map_or(0.0, |ratio| CONTENTION * (ratio / USUAL_DRIFT).ln());
+        estimate(from, to, noise, excuse, tests, policy)
     });
 
     let mut notes = Vec::new();
@@ -55,6 +69,15 @@ pub fn compare_stored(
             describe(&base.machine),
             describe(&new.machine)
         ));
+    }
+    for (name, ratio) in [(base_name, drift(new, base)), (new_name, drift(base, new))] {
+        notes.extend(ratio.map(|ratio| {
+            format!(
+                "The machine was up to {} as slow during {name}, so its timings have a wider \
+                 margin. Compare in pairs to see past that.",
+                show_ratio(ratio)
+            )
+        }));
     }
     if without_history > 0 {
         notes.push(format!(
@@ -78,6 +101,13 @@ pub fn compare_stored(
     }
 }
 
+/// How many times as slow the machine may have been in one run as in the other, if that is unusual.
+fn drift(faster: &Results, slower: &Results) -> Option<f64> {
+    let ratio = quantile(&slower.yardstick, 0.75) / quantile(&faster.yardstick, 0.25);
+    // A run without a yardstick makes it NaN.
+    (ratio > USUAL_DRIFT && ratio.is_finite()).then_some(ratio)
+}
+
 /// One note that names the versions, settings and inputs that differ.
 fn changed_settings(base: &Results, new: &Results) -> Option<String> {
     let mut keys = BTreeSet::from(["machine".to_owned()]);
@@ -95,6 +125,7 @@ fn estimate(
     base: &Metric,
     new: &Metric,
     noise: Option<Noise>,
+    excuse: f64,
     tests: usize,
     policy: &Policy,
 ) -> Option<Estimate> {
@@ -112,7 +143,7 @@ fn estimate(
         let beyond = |chance: f64| -error * tails.inverse_cdf(chance);
         (beyond(MISSED_BY_INTERVAL / 2.0), beyond(FALSE_ALARMS / tests.max(1) as f64))
     });
-    let detectable = proof.max(policy.log_floor());
+    let (reach, detectable) = (reach + excuse, proof.max(policy.log_floor()) + excuse);
     let status = if shift.abs() > detectable {
         Status::of_change(shift * worsening(new.better))
     } else if shift.abs() + reach <= policy.log_band() {

@@ -17,6 +17,9 @@ pub struct Results {
     /// The version of castally.
     pub version: String,
     pub machine: Machine,
+    /// The seconds that a fixed piece of work took, now and then between visits on `local`.
+    #[serde(default)]
+    pub yardstick: Vec<f64>,
     /// Why the run ended before its last point, if it did.
     pub cut_short: Option<String>,
     pub scenarios: Vec<ScenarioRecord>,

@@ -15,6 +15,7 @@ impl Results {
             started,
             version: version.into(),
             machine,
+            yardstick: Vec::new(),
             cut_short: None,
             scenarios: Vec::new(),
             points: Vec::new(),

@@ -42,6 +42,23 @@ fn neither_an_old_step_nor_the_run_under_judgement_counts_as_noise() {
 }
 
 #[test]
+fn a_busy_machine_excuses_a_timing_but_only_so_far() {
+    let history = nights(&[(30, 0.03)]);
+    let on_machine = |slowness: f64, factor: f64, history: &[Results]| {
+        let base = Results { yardstick: vec![0.01; 5], ..night(900, 0.03) };
+        let new = Results { yardstick: vec![0.01 * slowness; 5], ..night(901, 0.03 * factor) };
+        let comparison = compare(&base, &new, history);
+        (comparison.regressed(), comparison.notes.concat().contains("as slow during b"))
+    };
+    for history in [&history[..], &[]] {
+        assert_eq!(on_machine(1.05, 2.5, history), (true, false));
+        assert_eq!(on_machine(0.5, 2.5, history), (true, false));
+        assert_eq!(on_machine(2.0, 2.5, history), (false, true));
+        assert_eq!(on_machine(2.0, 10.0, history), (true, true));
+    }
+}
+
+#[test]
 fn one_more_byte_of_an_exact_counter_is_a_regression() {
     let (base, mut new) = (night(0, 0.03), night(1, 0.03));
     assert_eq!(compare(&base, &new, &[]).points[0].metrics[BYTES].status, Status::Unchanged);

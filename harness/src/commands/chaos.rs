@@ -11,7 +11,10 @@ use castally_results::{Results, printable, write_atomically};
 use castally_scenario::{FaultKind, Scenario, Span, Sweep, data::DataStore};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::selection::{Selection, refuse_too_large};
+use super::{
+    selection::{Selection, refuse_too_large},
+    stdout::print,
+};
 use crate::{
     Castally,
     backend::BackendName,
@@ -98,7 +101,7 @@ impl Args {
         };
         interrupt::catch();
         let summary = search.run(&out)?;
-        anstream::print!("{}", if self.json { summary.to_json() } else { summary.styled() });
+        print(&if self.json { summary.to_json() } else { summary.styled() })?;
         if self.out.is_some() || !summary.findings.is_empty() {
             write_atomically(out.join(SUMMARY_FILE), summary.to_json())
                 .map_err(Failure::could_not_run)?;

@@ -9,6 +9,7 @@ use castally_results::{Better, Results, write_atomically};
 use castally_scenario::{Span, Spark};
 use clap::ValueEnum;
 
+use super::stdout::print;
 use crate::{
     Castally,
     backend::BackendName,
@@ -240,7 +241,7 @@ impl Output {
         if self.json {
             print_json(outcome)?;
         } else {
-            anstream::print!("{}", summary.styled());
+            print(&summary.styled())?;
         }
         let Some(path) = &self.markdown else { return Ok(()) };
         write_atomically(path, summary.markdown()).map_err(Failure::could_not_run)
@@ -248,8 +249,7 @@ impl Output {
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
-    anstream::println!("{}", serde_json::to_string_pretty(value).map_err(Failure::could_not_run)?);
-    Ok(())
+    print(&(serde_json::to_string_pretty(value).map_err(Failure::could_not_run)? + "\n"))
 }
 
 pub(super) fn read_results(path: &Path) -> Result<Results, Failure> {

@@ -6,7 +6,10 @@ use castally_gate::history::{Change, History, HistoryError, Problem, Review, Sta
 use castally_results::{counted, printable, write_atomically};
 use clap::builder::NonEmptyStringValueParser;
 
-use super::compare::{Gate, Output, print_json, read_results};
+use super::{
+    compare::{Gate, Output, print_json, read_results},
+    stdout::print,
+};
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion, Failure},
@@ -109,9 +112,9 @@ impl Args {
                 } else {
                     for change in &chosen {
                         let Change { metric, series, first_after, .. } = change;
-                        say(&format!("{metric} of {}, since {}", series.name, first_after.commit));
+                        say(&format!("{metric} of {}, since {}", series.name, first_after.commit))?;
                     }
-                    say(&format!("Accepted {}.", counted(chosen.len(), "regression")));
+                    say(&format!("Accepted {}.", counted(chosen.len(), "regression")))?;
                 }
                 Ok(Conclusion::Held)
             }
@@ -135,9 +138,12 @@ impl Args {
                         counted(new, "point")
                     )
                 }
-            });
+            })?;
             if run.points_skipped > 0 {
-                say(&format!("Left out {} that it skipped.", counted(run.points_skipped, "point")));
+                say(&format!(
+                    "Left out {} that it skipped.",
+                    counted(run.points_skipped, "point")
+                ))?;
             }
         }
         Ok(Conclusion::Held)
@@ -180,6 +186,6 @@ fn choose(
     Ok(chosen)
 }
 
-fn say(sentence: &str) {
-    anstream::println!("{}", printable(sentence));
+fn say(sentence: &str) -> Result<(), Failure> {
+    print(&format!("{}\n", printable(sentence)))
 }

@@ -6,7 +6,10 @@ use castally_results::{Results, write_atomically};
 use castally_scenario::Sweep;
 use indicatif::{ProgressBar, ProgressFinish};
 
-use super::selection::{Selection, refuse_too_large};
+use super::{
+    selection::{Selection, refuse_too_large},
+    stdout::print,
+};
 use crate::{
     Castally,
     backend::BackendName,
@@ -119,7 +122,7 @@ impl Args {
         let answers = Answers::new(&subject, calibration, self.effort(), self.as_written)?;
         drop(progress);
         let report = Report::of(&answers);
-        anstream::print!("{}", if self.json { answers.to_json() } else { report.styled() });
+        print(&if self.json { answers.to_json() } else { report.styled() })?;
         write("plan.json", &answers.to_json())?;
         write("report.md", &report.markdown())?;
         report.figures().try_for_each(|(file, svg)| write(file, svg))?;

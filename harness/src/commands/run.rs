@@ -12,7 +12,10 @@ use castally_results::{
 };
 use castally_scenario::{REDACTED, Span, Spark, Sweep, data::DataStore};
 
-use super::selection::{Selection, refuse_too_large};
+use super::{
+    selection::{Selection, refuse_too_large},
+    stdout::print,
+};
 use crate::{
     Castally,
     backend::BackendName,
@@ -94,6 +97,7 @@ impl Args {
             for stretch in stretches {
                 let is_last = stretch.end == points.len();
                 ended = ended.and_then(|()| runner.run(backend.as_mut(), &mut points[stretch]));
+                results.yardstick = runner.yardstick().into();
                 if ended.is_ok() && !is_last {
                     fill(
                         &mut results,
@@ -114,8 +118,8 @@ impl Args {
         let (file, page) = (out.join(RESULTS_FILE), out.join(REPORT_FILE));
         let written =
             results.write(&file).and_then(|()| write_atomically(&page, report::html(results)));
-        anstream::print!("{}", if self.json { results.to_json() } else { styled_table(results) });
-        written.map_err(Failure::could_not_run)?;
+        let printed = print(&if self.json { results.to_json() } else { styled_table(results) });
+        written.map_err(Failure::could_not_run).and(printed)?;
         eprintln!("Report:  {}\nResults: {}", page.display(), file.display());
         if results.cut_short.is_some() {
             eprintln!("To run the rest, add: --resume --out {}", measure::shell_path(out));

@@ -14,6 +14,7 @@ mod resume;
 mod runner;
 mod sample;
 mod schedule;
+mod yardstick;
 
 pub use catalogue::{METRICS, MetricInfo};
 pub use machine::machine;

@@ -11,7 +11,7 @@ use castally_results::{Point, Verdict, counted, printable};
 use castally_scenario::data::{Data, DataStore};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Measurement, Scheduled};
+use super::{Measurement, Scheduled, yardstick::Yardstick};
 use crate::{
     Castally,
     backend::{Backend, BackendError},
@@ -57,6 +57,7 @@ pub struct Runner<'a> {
     data_budget: u64,
     bar: ProgressBar,
     unavailable: Option<String>,
+    yardstick: Yardstick,
 }
 
 /// A point during its rounds.
@@ -106,6 +107,7 @@ impl<'a> Runner<'a> {
             data_budget,
             bar: progress_bar(visits),
             unavailable: None,
+            yardstick: Yardstick::default(),
         }
     }
 
@@ -121,6 +123,11 @@ impl<'a> Runner<'a> {
             ended?;
         }
         Ok(())
+    }
+
+    /// The times of the yardstick so far.
+    pub fn yardstick(&self) -> &[f64] {
+        &self.yardstick.seconds
     }
 
     /// Clears the progress bar, and says why a backend could not run some points, if so.
@@ -188,6 +195,10 @@ impl<'a> Runner<'a> {
 
     fn visit(&mut self, backend: &mut dyn Backend, underway: &mut Underway) -> Result<(), Stop> {
         self.bar.set_message(printable(&underway.scheduled.point.name()).into_owned());
+        // Only here is nothing of ours running: a Spark application outlives its visits.
+        if !underway.scheduled.fit.simulated && underway.scheduled.fit.shared_setup.is_empty() {
+            self.yardstick.take();
+        }
         match underway.measurement.visit(backend) {
             Ok(()) => underway.visits += 1,
             Err(BackendError::Interrupted) => return Err(Stop::Interrupted),
