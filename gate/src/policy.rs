@@ -3,7 +3,7 @@
 use castally_results::{Better, Unit};
 
 /// The chance that a whole comparison reports a regression in a timing or in memory when there
-/// is none. It is shared equally among the gated metrics of all points (Bonferroni).
+/// is none. It is shared among the gated metrics of all points (Bonferroni).
 pub const FALSE_ALARMS: f64 = 0.002;
 
 /// The chance that one metric's interval misses its true change.

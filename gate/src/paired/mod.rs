@@ -19,16 +19,17 @@ use crate::{
     matching::compare_points, policy::worsening,
 };
 
-/// The [`Track::suspicion`] above which a metric is followed up.
-const SUSPICIOUS: f64 = 0.5;
-/// The most of the time that follow-ups take while other points still wait.
-const FOLLOW_UP_SHARE: f64 = 0.8;
+/// The most of the time that goes into proving improvements while other points still wait.
+const IMPROVEMENTS_SHARE: f64 = 0.3;
+/// A memory figure's share of the false alarms, beside a timing's. Timings need the most pairs.
+const MEMORY_WEIGHT: f64 = 0.2;
 
 /// A paired comparison of some points within a budget.
 pub struct Experiment {
     policy: Policy,
     budget: f64,
     points: Vec<Subject>,
+    spent_on_improvements: f64,
 }
 
 #[derive(Default)]
@@ -36,62 +37,43 @@ struct Subject {
     pairs: usize,
     seconds: f64,
     latest_seconds: f64,
-    /// The part of `seconds` that went into follow-ups.
-    followed_up: f64,
     withdrawn: bool,
     tracks: BTreeMap<String, (Better, Track)>,
-    need: Need,
-}
-
-/// Why a point should get another pair, from the least to the most pressing.
-#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-enum Need {
-    None,
-    #[default]
-    Undecided,
-    LooksBetter(f64),
-    LooksWorse(f64),
+    /// The highest [`Track::urgency`] among its gated metrics, or `None` once all are decided.
+    urgency: Option<f64>,
+    looks_improved: bool,
 }
 
 impl Experiment {
     /// `budget` is in seconds.
     pub fn new(policy: &Policy, points: usize, budget: f64) -> Self {
         let points = std::iter::repeat_with(Subject::default).take(points).collect();
-        Self { policy: policy.clone(), budget, points }
+        Self { policy: policy.clone(), budget, points, spent_on_improvements: 0.0 }
     }
 
     /// The point that should get the next pair, or `None` if all are decided or no pair fits in
     /// the seconds that are left.
     ///
-    /// Points take turns, by the time that they have had, until they are decided. Most of the
-    /// time goes to the point that looks most like a regression, while there is one. The choice
+    /// Each point gets one pair. Then the next always goes where a regression is likeliest to
+    /// turn up, so a point that looks sound waits until the others look as sound. The choice
     /// rests on past pairs alone, so the next one is still a fair bet.
     pub fn next(&self, seconds_left: f64) -> Option<usize> {
         let open = || {
-            self.points.iter().enumerate().filter(|(_, point)| {
-                !point.withdrawn && point.need != Need::None && point.latest_seconds < seconds_left
-            })
+            (self.points.iter().enumerate())
+                .filter(|(_, point)| !point.is_decided() && point.latest_seconds < seconds_left)
         };
-        if let Some((untried, _)) = open().find(|(_, point)| point.pairs == 0) {
-            return Some(untried);
-        }
-        let (suspect, point) =
-            open().reduce(|best, other| if other.1.need > best.1.need { other } else { best })?;
-        let followed_up: f64 = self.points.iter().map(|point| point.followed_up).sum();
-        let share = match point.need {
-            Need::LooksWorse(_) => FOLLOW_UP_SHARE,
-            _ => FOLLOW_UP_SHARE / 2.0,
-        };
-        if point.need > Need::Undecided && followed_up <= share * self.spent() {
-            return Some(suspect);
-        }
-        open().min_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds)).map(|(index, _)| index)
+        let may_prove = self.spent_on_improvements <= IMPROVEMENTS_SHARE * self.spent();
+        let urgency = |point: &Subject| point.urgency.unwrap_or_default();
+        let chosen = (open().find(|(_, point)| point.pairs == 0))
+            .or_else(|| open().find(|(_, point)| point.looks_improved && may_prove))
+            .or_else(|| open().max_by(|a, b| urgency(a.1).total_cmp(&urgency(b.1))));
+        chosen.map(|(index, _)| index)
     }
 
     pub fn record(&mut self, index: usize, pair: &Pair) {
         let point = &mut self.points[index];
-        if point.need > Need::Undecided {
-            point.followed_up += pair.seconds;
+        if point.looks_improved {
+            self.spent_on_improvements += pair.seconds;
         }
         point.pairs += 1;
         point.seconds += pair.seconds;
@@ -101,7 +83,13 @@ impl Experiment {
             let fresh = || (turns.better, Track::new(&self.policy));
             point.tracks.entry(name.clone()).or_insert_with(fresh).1.push(difference);
         }
-        self.points[index].need = self.need(&self.points[index]);
+        let share = self.false_alarms_by_weight();
+        let unproven = || {
+            self.gated(&self.points[index]).filter(|(weight, track)| track.is_open(share * weight))
+        };
+        let urgency = unproven().map(|(_, track)| track.urgency()).reduce(f64::max);
+        let looks_improved = unproven().any(|(_, track)| track.looks_improved());
+        (self.points[index].urgency, self.points[index].looks_improved) = (urgency, looks_improved);
     }
 
     /// Gives a point no more pairs: it has failed, or one pair says all.
@@ -112,17 +100,16 @@ impl Experiment {
     /// What the pairs so far say about a metric, if there are any. It is cheaper than
     /// [`estimate`](Self::estimate).
     pub fn status(&self, point: usize, metric: &str) -> Option<Status> {
-        Some(self.points[point].tracks.get(metric)?.1.status(self.false_alarms()))
+        Some(self.points[point].tracks.get(metric)?.1.status(self.false_alarms(metric)))
     }
 
     pub fn estimate(&self, point: usize, metric: &str) -> Option<Estimate> {
         let point = &self.points[point];
         let (better, track) = point.tracks.get(metric)?;
-        let followed_up: f64 = self.points.iter().map(|point| point.followed_up).sum();
         let first_round: f64 = self.points.iter().map(|point| point.latest_seconds).sum();
-        // Had it looked slow, it would have shared the follow-ups with the false leads.
-        let spare = (FOLLOW_UP_SHARE * (self.budget - first_round) - followed_up / 2.0).max(0.0);
-        let mut estimate = track.estimate(self.false_alarms(), spare / point.latest_seconds);
+        // Had it looked slow, it would have shared the rest with the search and its false leads.
+        let spare = ((self.budget - first_round) / 2.0).max(0.0);
+        let mut estimate = track.estimate(self.false_alarms(metric), spare / point.latest_seconds);
         if worsening(*better) < 0.0 {
             estimate.shift = -estimate.shift;
             estimate.interval = estimate.interval.map(|(low, high)| (-high, -low));
@@ -152,36 +139,37 @@ impl Experiment {
 
     /// How many points need no more pairs.
     pub fn decided(&self) -> usize {
-        self.points.iter().filter(|point| point.withdrawn || point.need == Need::None).count()
+        self.points.iter().filter(|point| point.is_decided()).count()
     }
 
     fn spent(&self) -> f64 {
         self.points.iter().map(|point| point.seconds).sum()
     }
 
-    fn gated<'a>(&'a self, point: &'a Subject) -> impl Iterator<Item = &'a Track> {
+    /// Each with its weight.
+    fn gated<'a>(&'a self, point: &'a Subject) -> impl Iterator<Item = (f64, &'a Track)> {
         let gated = point.tracks.iter().filter(|(name, _)| self.policy.gates(name));
-        gated.map(|(_, (_, track))| track)
+        gated.map(|(name, (_, track))| (weight(name), track))
     }
 
-    /// Each gated metric's share of the error budget. Every point has had a pair, and so shown
-    /// which metrics it has, long before any has had enough to be called changed.
-    fn false_alarms(&self) -> f64 {
-        let tests: usize = self.points.iter().map(|point| self.gated(point).count()).sum();
-        FALSE_ALARMS / tests.max(1) as f64
+    /// A metric's share of the error budget. Every point has had a pair, and so shown which
+    /// metrics it has, long before any has had enough to be called changed.
+    fn false_alarms(&self, metric: &str) -> f64 {
+        self.false_alarms_by_weight() * weight(metric)
     }
 
-    fn need(&self, point: &Subject) -> Need {
-        let false_alarms = self.false_alarms();
-        let need = |track: &Track| match (track.status(false_alarms), track.suspicion()) {
-            (Status::Regressed | Status::Improved, _) => Need::None,
-            (_, suspicion) if suspicion > SUSPICIOUS && track.leans_worse() => {
-                Need::LooksWorse(suspicion)
-            }
-            (_, suspicion) if suspicion > SUSPICIOUS => Need::LooksBetter(suspicion),
-            (Status::Unchanged, _) => Need::None,
-            _ => Need::Undecided,
-        };
-        self.gated(point).map(need).fold(Need::None, |a, b| if b > a { b } else { a })
+    fn false_alarms_by_weight(&self) -> f64 {
+        let gated = self.points.iter().flat_map(|point| self.gated(point));
+        FALSE_ALARMS / gated.map(|(weight, _)| weight).sum::<f64>().max(1.0)
     }
+}
+
+impl Subject {
+    fn is_decided(&self) -> bool {
+        self.withdrawn || (self.pairs > 0 && self.urgency.is_none())
+    }
+}
+
+fn weight(metric: &str) -> f64 {
+    if metric.ends_with("memory") { MEMORY_WEIGHT } else { 1.0 }
 }

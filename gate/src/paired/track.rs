@@ -1,6 +1,6 @@
 //! One metric of one point, pair after pair.
 
-use super::{SUSPICIOUS, wealth::Wealth};
+use super::wealth::Wealth;
 use crate::{
     Estimate, Policy, Status,
     policy::MISSED_BY_INTERVAL,
@@ -16,6 +16,11 @@ const GROSS: f64 = std::f64::consts::LN_2;
 /// only steers where pairs go, so a wrong guess costs time and never a false alarm.
 const ASSUMED_NOISE: f64 = 0.04;
 const ASSUMED_PAIRS: f64 = 3.0;
+
+/// The [`Track::suspicion`] above which a metric is not left as unchanged, and that above which an
+/// improvement is worth proving.
+const SUSPICIOUS: f64 = 0.5;
+const PROMISING: f64 = 5.0;
 
 /// The normal quantile for a chance of 90%.
 const NINE_IN_TEN: f64 = 1.2816;
@@ -76,18 +81,37 @@ impl Track {
         self.differences.len() >= GROSS_PAIRS && self.differences.iter().all(gross)
     }
 
-    pub fn leans_worse(&self) -> bool {
-        self.shift > 0.0
+    /// Whether more pairs could still change its status.
+    pub fn is_open(&self, false_alarms: f64) -> bool {
+        match self.status(false_alarms) {
+            Status::Regressed | Status::Improved => false,
+            Status::Unchanged => self.suspicion(self.shift.abs()) > SUSPICIOUS,
+            _ => true,
+        }
     }
 
-    /// How much the pairs look like a change that matters and not like none, as the logarithm of
+    /// What the next pair is worth: the logarithm of the odds of a regression, times how much a
+    /// pair tells. Without the second, a metric too noisy ever to be decided would get them all.
+    pub fn urgency(&self) -> f64 {
+        let clarity = self.shift.max(self.band).powi(2) / self.variance();
+        self.suspicion(self.shift) + clarity.min(2.0).ln()
+    }
+
+    pub fn looks_improved(&self) -> bool {
+        self.suspicion(-self.shift) > PROMISING
+    }
+
+    /// How much a shift looks like a change that matters and not like none, as the logarithm of
     /// a likelihood ratio under normal noise.
-    pub fn suspicion(&self) -> f64 {
-        let (pairs, seen) = (self.differences.len() as f64, self.shift.abs());
-        let variance = (self.noise.powi(2) * pairs + ASSUMED_NOISE.powi(2) * ASSUMED_PAIRS)
-            / (pairs - 1.0 + ASSUMED_PAIRS);
+    fn suspicion(&self, seen: f64) -> f64 {
         let change = seen.max(self.band);
-        pairs * change * (seen - change / 2.0) / variance
+        self.differences.len() as f64 * change * (seen - change / 2.0) / self.variance()
+    }
+
+    fn variance(&self) -> f64 {
+        let pairs = self.differences.len() as f64;
+        (self.noise.powi(2) * pairs + ASSUMED_NOISE.powi(2) * ASSUMED_PAIRS)
+            / (pairs - 1.0 + ASSUMED_PAIRS)
     }
 
     /// The estimate, with positive for worse. `spare_pairs` more could have been given to it.
@@ -95,7 +119,7 @@ impl Track {
         let status = self.status(false_alarms);
         let interval = self.bound(-1.0).zip(self.bound(1.0)).or_else(|| self.range());
         // A metric that looks changed has already been given all the time there was.
-        let had_its_turn = self.leans_worse() && self.suspicion() > SUSPICIOUS;
+        let had_its_turn = self.suspicion(self.shift) > SUSPICIOUS;
         let spare_pairs =
             if had_its_turn && status == Status::Inconclusive { 0.0 } else { spare_pairs };
         Estimate {
@@ -142,6 +166,7 @@ impl Track {
         };
         let gross = GROSS + 2.0 * self.noise;
         let margin = NINE_IN_TEN * doubt * self.noise / pairs.sqrt();
-        Some(boundary(0.0, gross, missed).max(self.floor) + margin)
+        // Pairs go to what looks like a change of the band, so a smaller one is seldom followed up.
+        Some((boundary(0.0, gross, missed) + margin).max(self.band))
     }
 }

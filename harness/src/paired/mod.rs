@@ -151,7 +151,7 @@ fn take_pair(sides: &mut [Side; 2], point: &Shared) -> Result<Option<Pair>, Stop
     let started = Instant::now();
     // The test rests on this coin: with it, any advantage of going first falls to either side.
     let order = if RandomState::new().hash_one(started) & 1 == 0 { [0, 1] } else { [1, 0] };
-    order.into_iter().try_for_each(|side| sides[side].open(point.positions[side]))?;
+    at_once(sides, order, |side, index| side.open(point.positions[index]))?;
     order.into_iter().try_for_each(|side| sides[side].warm_up())?;
 
     let mut pair = Pair::default();
@@ -176,7 +176,21 @@ fn take_pair(sides: &mut [Side; 2], point: &Shared) -> Result<Option<Pair>, Stop
                 .push((*base, *new));
         }
     }
-    let held = [sides[order[0]].close()?, sides[order[1]].close()?];
+    let held = at_once(sides, order, |side, _| side.close())?;
     pair.seconds = started.elapsed().as_secs_f64();
     Ok((held == [true; 2]).then_some(pair))
+}
+
+/// Has both sides do what is not sampled. `work` is told which side it has.
+fn at_once<T: Send>(
+    sides: &mut [Side; 2],
+    order: [usize; 2],
+    work: impl Fn(&mut Side, usize) -> Result<T, Stop> + Sync,
+) -> Result<[T; 2], Stop> {
+    let [first, second] = sides.get_disjoint_mut(order).expect("the order names both sides");
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| work(second, order[1]));
+        let done = work(first, order[0]);
+        Ok([done?, other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?])
+    })
 }
