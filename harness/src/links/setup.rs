@@ -5,9 +5,10 @@ use std::net::Ipv4Addr;
 use castally_scenario::LinkRate;
 
 const ETHERNET_HEADER: u64 = 14;
+const SUBNET: Ipv4Addr = Ipv4Addr::new(10, 77, 0, 0);
 
 pub fn address(host: usize) -> Ipv4Addr {
-    Ipv4Addr::new(10, 77, 0, host as u8 + 1)
+    Ipv4Addr::from_bits(SUBNET.to_bits() + host as u32 + 1)
 }
 
 fn hardware_address(host: usize) -> String {
@@ -63,8 +64,10 @@ impl Link {
             format!("neighbour add {address} lladdr {hardware} dev eth0 nud permanent\n")
         };
         let neighbours: String = (0..hosts).filter(|&other| other != host).map(neighbour).collect();
+        // Every kernel has Reno. A host's own choice, such as BBR, would show in the figures.
         format!(
-            "link set dev lo up\naddress add {}/24 dev eth0\nlink set dev eth0 up\n{neighbours}",
+            "link set dev lo up\naddress add {}/24 dev eth0\nlink set dev eth0 up\n\
+             route replace {SUBNET}/24 dev eth0 congctl reno\n{neighbours}",
             address(host)
         )
     }
