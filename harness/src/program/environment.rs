@@ -56,7 +56,7 @@ fn kind<'a>(castally: &'a Castally, accumulator: &Accumulator) -> &'a dyn Kind {
     &**castally.kinds.get(&accumulator.kind).expect("scenarios name only known kinds")
 }
 
-pub type TableSource = Stored<Contents>;
+type TableSource = Stored<Contents>;
 
 /// Data that is in memory, or that is read from a file when it is first needed.
 pub struct Stored<T> {

@@ -7,6 +7,7 @@ mod leftovers;
 mod lineage;
 mod payload;
 mod sample;
+mod sharded;
 mod store;
 mod stream;
 mod tables;
@@ -15,11 +16,11 @@ use std::{sync::Arc, time::Duration};
 
 use castally_engine::{Config, Registry};
 use castally_scenario::Scenario;
-pub use environment::{Environment, Outline, Stored, TableSource};
-pub use payload::{Lookup, Value};
+pub use environment::{Environment, Outline, Stored};
+pub use payload::Value;
 pub use sample::{Crash, Halt, Resume, sample};
 pub use store::Store;
-pub use tables::{Values, options};
+pub use tables::Values;
 
 /// The registry of a process whose tasks find `environment` there.
 pub fn registry(environment: &Arc<Environment>) -> Registry {

@@ -11,7 +11,10 @@ use castally_scenario::{Segment, data::Contents};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::Environment;
+use super::{
+    Environment,
+    sharded::{self, Sharded},
+};
 
 /// The hash is fixed, so that encoded bytes are the same on every run. A string of up to 24 bytes
 /// lies in its bucket, which spares most keys an allocation and a cache miss.
@@ -27,7 +30,7 @@ pub struct Place {
 
 /// A table, or one shard of it, as the driver holds it before a broadcast.
 pub enum Value {
-    Map(Lookup),
+    Map(Arc<Lookup>),
     /// In key order.
     Records(Vec<Place>),
     Floats(Vec<f64>),
@@ -48,7 +51,7 @@ impl Value {
                 for (key, value) in keys.iter().zip(values.iter()) {
                     maps[shard_of(key, shards)].insert(key.into(), value.into());
                 }
-                maps.into_iter().map(Self::Map).collect()
+                maps.into_iter().map(Arc::new).map(Self::Map).collect()
             }
             Contents::Records { keys, places, latitudes, longitudes } => {
                 let place = |index| Place {
@@ -75,7 +78,8 @@ impl Value {
     ) -> Result<Handle, Error> {
         Ok(match (self, options.serializer) {
             (Self::Bytes(bytes), _) => Handle::Bytes(cluster.broadcast(bytes, options)?),
-            (Self::Map(value), Serializer::Rkyv) => {
+            (Self::Map(map), Serializer::Rkyv) => {
+                let value = &Sharded(Arc::clone(map));
                 Handle::ArchivedMap(cluster.broadcast(&Rkyv { value, size_hint }, options)?)
             }
             (Self::Records(value), Serializer::Rkyv) => {
@@ -84,7 +88,7 @@ impl Value {
             (Self::Floats(value), Serializer::Rkyv) => {
                 Handle::ArchivedFloats(cluster.broadcast(&Rkyv { value, size_hint }, options)?)
             }
-            (Self::Map(map), _) => Handle::Map(cluster.broadcast(map, options)?),
+            (Self::Map(map), _) => Handle::Map(cluster.broadcast(&**map, options)?),
             (Self::Records(records), _) => Handle::Records(cluster.broadcast(records, options)?),
             (Self::Floats(floats), _) => Handle::Floats(cluster.broadcast(floats, options)?),
         })
@@ -103,7 +107,7 @@ pub trait Searchable: Send + Sync {
 
 /// Declares the forms in which a table reaches tasks, each with its length and its lookup.
 macro_rules! forms {
-    ($($variant:ident($form:ty): |$table:ident, $key:pat_param, $row:pat_param| $hits:expr;)*) => {
+    ($($variant:ident($form:ty): |$table:ident, $key:pat_param, $row:pat_param| $entries:expr, $hits:expr;)*) => {
         #[derive(Clone, Serialize, Deserialize)]
         pub enum Handle {
             $($variant(Broadcast<$form>),)*
@@ -113,7 +117,8 @@ macro_rules! forms {
 
         $(impl Searchable for $form {
             fn entries(&self) -> usize {
-                self.len()
+                let $table = self;
+                $entries
             }
 
             #[inline]
@@ -159,13 +164,13 @@ fn item<T>(items: &[T], row: usize) -> Option<&T> {
 }
 
 forms! {
-    Map(Lookup): |map, key, _| map.contains_key(key);
-    ArchivedMap(Archive<Lookup>): |map, key, _| map.contains_key(key);
-    Records(Vec<Place>): |places, key, _| places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
-    ArchivedRecords(Archive<Vec<Place>>): |places, key, _| places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
-    Floats(Vec<f64>): |floats, _, row| item(floats, row).is_some_and(|float| *float >= 0.5);
-    ArchivedFloats(Archive<Vec<f64>>): |floats, _, row| item(floats, row).is_some_and(|float| float.to_native() >= 0.5);
-    Bytes(Blob): |blob, _, row| row.checked_rem(blob.len()).and_then(|index| blob.get(index)) >= Some(128);
+    Map(Lookup): |map, key, _| map.len(), map.contains_key(key);
+    ArchivedMap(Archive<Sharded>): |shards, key, _| shards.iter().map(|shard| shard.len()).sum(), shards[sharded::shard_of(key, shards.len())].contains_key(key);
+    Records(Vec<Place>): |places, key, _| places.len(), places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
+    ArchivedRecords(Archive<Vec<Place>>): |places, key, _| places.len(), places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
+    Floats(Vec<f64>): |floats, _, row| floats.len(), item(floats, row).is_some_and(|float| *float >= 0.5);
+    ArchivedFloats(Archive<Vec<f64>>): |floats, _, row| floats.len(), item(floats, row).is_some_and(|float| float.to_native() >= 0.5);
+    Bytes(Blob): |blob, _, row| blob.len(), row.checked_rem(blob.len()).and_then(|index| blob.get(index)) >= Some(128);
 }
 
 impl Searchable for Value {

@@ -59,7 +59,7 @@ impl Values {
     }
 }
 
-pub fn options(table: &Broadcast) -> BroadcastOptions {
+fn options(table: &Broadcast) -> BroadcastOptions {
     BroadcastOptions {
         serializer: table.serializer,
         compression: table.compression,
