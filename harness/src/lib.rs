@@ -18,21 +18,24 @@
 //! ```
 
 mod allocator;
+#[doc(hidden)] // Public for the end-to-end tests.
 pub mod backend;
-pub mod chaos;
-pub mod check;
+mod chaos;
+mod check;
 mod cli;
 mod commands;
-pub mod failure;
-pub mod interrupt;
+mod failure;
+mod interrupt;
 pub mod kinds;
+#[doc(hidden)] // Public for the end-to-end tests.
 pub mod links;
+#[doc(hidden)] // Public for the end-to-end tests.
 pub mod measure;
 pub mod observation;
-pub mod oracle;
-pub mod paired;
-pub mod plan;
-pub mod program;
+mod oracle;
+mod paired;
+mod plan;
+mod program;
 pub mod steps;
 pub mod tally;
 
@@ -64,7 +67,7 @@ impl Castally {
         cli::main(self)
     }
 
-    pub fn backend(&self, name: BackendName) -> Result<Box<dyn Backend>, BackendError> {
+    fn backend(&self, name: BackendName) -> Result<Box<dyn Backend>, BackendError> {
         match name {
             BackendName::Local => Ok(Box::new(Local::new(self)?)),
             BackendName::Sim => Ok(Box::new(Sim::new(self))),

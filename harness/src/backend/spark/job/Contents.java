@@ -3,6 +3,7 @@ package castally;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
+import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -13,9 +14,6 @@ import java.util.Map;
 /** A table in the form that a Spark programmer would broadcast. */
 abstract class Contents implements Serializable {
   private static final long serialVersionUID = 1;
-  /** Floats and bytes come in arrays of 2 to this power, as one array ends at 2 GiB. */
-  private static final int SHIFT = 27;
-  private static final int PART = 1 << SHIFT;
 
   static Contents read(InputStream stream) throws IOException {
     var wire = new Wire(stream, "CCNT");
@@ -44,14 +42,6 @@ abstract class Contents implements Serializable {
   /** The table cut by the partition of each key. */
   List<Contents> shards(int count) {
     throw new UnsupportedOperationException("only a map has shards");
-  }
-
-  private static int parts(long items) {
-    return (int) ((items + PART - 1) >> SHIFT);
-  }
-
-  private static int partLength(long items, int part) {
-    return (int) Math.min(PART, items - ((long) part << SHIFT));
   }
 
   static final class Pairs extends Contents {
@@ -144,53 +134,70 @@ abstract class Contents implements Serializable {
     }
   }
 
-  static final class Floats extends Contents {
+  /** Numbers in several arrays of type {@code A}, as one array ends at 2 GiB. */
+  private abstract static class Flat<A> extends Contents {
     private static final long serialVersionUID = 1;
-    private final long length;
-    private final double[][] parts;
+    private static final int PART = 1 << 27;
 
-    Floats(Wire wire) throws IOException {
+    private final long length;
+    private final ArrayList<A> parts = new ArrayList<>();
+
+    Flat(Wire wire) throws IOException {
       length = wire.count();
-      parts = new double[parts(length)][];
-      for (int part = 0; part < parts.length; part++) {
-        parts[part] = wire.doubles(partLength(length, part));
+      for (long left = length; left > 0; left -= PART) {
+        parts.add(read(wire, (int) Math.min(PART, left)));
       }
     }
 
+    abstract A read(Wire wire, int count) throws IOException;
+
+    abstract boolean isHigh(A part, int index);
+
     @Override
     long entries() {
-      return Arrays.stream(parts).mapToLong(part -> part.length).sum();
+      return parts.stream().mapToLong(Array::getLength).sum();
     }
 
     @Override
     boolean hits(int row, String[] keys) {
       int item = row < length ? row : row % Math.max(1, (int) length);
-      return length > 0 && parts[item >> SHIFT][item & PART - 1] >= 0.5;
+      return length > 0 && isHigh(parts.get(item / PART), item % PART);
     }
   }
 
-  static final class Bytes extends Contents {
+  static final class Floats extends Flat<double[]> {
     private static final long serialVersionUID = 1;
-    private final long length;
-    private final byte[][] parts;
+
+    Floats(Wire wire) throws IOException {
+      super(wire);
+    }
+
+    @Override
+    double[] read(Wire wire, int count) throws IOException {
+      return wire.doubles(count);
+    }
+
+    @Override
+    boolean isHigh(double[] part, int index) {
+      return part[index] >= 0.5;
+    }
+  }
+
+  static final class Bytes extends Flat<byte[]> {
+    private static final long serialVersionUID = 1;
 
     Bytes(Wire wire) throws IOException {
-      length = wire.count();
-      parts = new byte[parts(length)][];
-      for (int part = 0; part < parts.length; part++) {
-        parts[part] = wire.bytes(partLength(length, part));
-      }
+      super(wire);
     }
 
     @Override
-    long entries() {
-      return Arrays.stream(parts).mapToLong(part -> part.length).sum();
+    byte[] read(Wire wire, int count) throws IOException {
+      return wire.bytes(count);
     }
 
     @Override
-    boolean hits(int row, String[] keys) {
-      int item = row < length ? row : row % Math.max(1, (int) length);
-      return length > 0 && parts[item >> SHIFT][item & PART - 1] < 0;
+    boolean isHigh(byte[] part, int index) {
+      return part[index] < 0;
     }
   }
 }
