@@ -129,3 +129,26 @@ fn a_folder_is_read_as_spark_writes_it() {
     refused(read(&[("_delta_log/0.json", b"{}")]), &["Delta"]);
     refused(read(&[("_SUCCESS", b"")]), &["no data file"]);
 }
+
+/// The folder that `spark/make.py` has Spark write.
+#[test]
+fn parquet_that_spark_wrote_gives_the_values_that_it_was_given() {
+    let visits = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/data/tests/spark/visits");
+    let column = |name: &str, reads| {
+        input_at(&visits, &[(name, reads)], Malformed::Error)
+            .map(|table| table.columns[name].clone())
+    };
+    let cells =
+        |name| Vec::from_iter(column(name, Reads::Text).unwrap().texts.iter().map(String::from));
+    assert_eq!(cells("ip"), ["10.0.0.1", "10.0.0.2", "10.0.0.4", "10.0.0.3"]);
+    assert_eq!(cells("country"), ["NZ", "NZ", "", "a/b"]);
+    assert_eq!(cells("geo.city"), ["Ōtaki", "", "", "Lyon, Rhône"]);
+    assert_eq!(cells("slow"), ["true", "", "false", "false"]);
+    assert_eq!(cells("day"), ["2024-02-29", "1969-12-31", "", "2030-01-01"]);
+    assert!(cells("seen")[1].starts_with("1969-12-31 00:00:00"), "{:?}", cells("seen"));
+    let times = column("ms", Reads::WholeNumbers).unwrap();
+    assert_eq!((times.ints, times.missing), (vec![12, 0, 0, 7], vec![false, true, false, false]));
+    assert_eq!(column("price", Reads::Numbers).unwrap().floats, [1.5, -20.25, 0.0, 3.0]);
+    assert_eq!(column("geo.latitude", Reads::Numbers).unwrap().floats[1], -20.25 / 8.0);
+    refused(column("tags", Reads::Text), &["`tags` holds lists"]);
+}
