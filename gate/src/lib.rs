@@ -23,5 +23,6 @@ pub use comparison::{Comparison, Estimate, Method, MetricComparison, PointCompar
 pub use context::{Difference, default_label};
 pub use matching::{Match, match_points};
 pub use policy::{FALSE_ALARMS, HEADLINE, Policy};
+pub use robust::undisturbed;
 pub use show::Summary;
 pub use stored::compare_stored;

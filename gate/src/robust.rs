@@ -1,9 +1,12 @@
 //! Summaries of noisy figures that a few wild ones do not move. Each needs at least one value.
 
+use castally_results::Metric;
 use statrs::{
     distribution::StudentsT,
     statistics::{Data, OrderStatistics},
 };
+
+use crate::policy::worsening;
 
 /// The standard deviation of a normal distribution, over its median absolute deviation.
 const MAD_TO_DEVIATION: f64 = 1.4826;
@@ -19,6 +22,25 @@ pub(crate) fn median(values: &[f64]) -> f64 {
 pub(crate) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
+}
+
+/// The mean of the lower half. A disturbance only adds to a cost, so these vary least.
+pub(crate) fn lower_half(mut costs: Vec<f64>) -> f64 {
+    costs.sort_by(f64::total_cmp);
+    costs.truncate((costs.len() / 2).max(1));
+    mean(costs.into_iter())
+}
+
+/// What a run is judged by: the mean of a metric's better samples, unless it is exact.
+pub fn undisturbed(metric: &Metric) -> f64 {
+    // In proportion to the median that is shown, even in a file where someone has edited only that.
+    let share = better_half(metric) / median(&metric.samples);
+    if metric.exact || !share.is_finite() { metric.median } else { metric.median * share }
+}
+
+pub(crate) fn better_half(metric: &Metric) -> f64 {
+    let sign = worsening(metric.better);
+    sign * lower_half(metric.samples.iter().map(|sample| sign * sample).collect())
 }
 
 /// The median of the means of every two values: nearly as sharp as the mean, and still robust.

@@ -17,7 +17,7 @@ use crate::{
     match_points,
     matching::{PointKey, compare_points},
     policy::{MISSED_BY_INTERVAL, worsening},
-    robust::{median, quantile, student},
+    robust::{better_half, quantile, student, undisturbed},
 };
 
 /// Without a history, two runs of the same program are taken to differ by up to this factor,
@@ -27,8 +27,10 @@ const GROSS: f64 = 1.5;
 const GROSS_WITH_FEW_SAMPLES: f64 = 3.0;
 /// Seconds by which a short time moves when the scheduler wakes one thread late.
 const SCHEDULING_SLACK: f64 = 0.001;
+/// Resident memory grows by huge pages, and rarely takes two more than in a long history.
+const PAGING_SLACK: f64 = (4 << 20) as f64;
 /// Timings have heavier tails than a normal distribution, however long the history is.
-const MAX_FREEDOM: usize = 8;
+const MAX_FREEDOM: usize = 15;
 
 /// A yardstick moves this much on an idle machine, which the other margins cover.
 const USUAL_DRIFT: f64 = 1.1;
@@ -52,10 +54,11 @@ pub fn compare_stored(
         let series = history.iter().find(|series| series.key == key);
         let noise = series.and_then(|series| series.noise(name, [&base.id, &new.id]));
         without_history += usize::from(noise.is_none() && policy.gates(name));
-        let (faster, slower) = match (to.median - from.median) * worsening(to.better) > 0.0 {
-            true => (base, new),
-            false => (new, base),
-        };
+        let (faster, slower) =
+            match (undisturbed(to) - undisturbed(from)) * worsening(to.better) > 0.0 {
+                true => (base, new),
+                false => (new, base),
+            };
         let is_timed = matches!(to.unit, Unit::Seconds | Unit::PerSecond);
         let busy = drift(faster, slower).filter(|_| is_timed);
         let excuse = busy.map_or(0.0, |ratio| CONTENTION * (ratio / USUAL_DRIFT).ln());
@@ -129,21 +132,22 @@ fn estimate(
     tests: usize,
     policy: &Policy,
 ) -> Option<Estimate> {
-    let positive = |metric: &Metric| metric.median > 0.0 && !metric.samples.is_empty();
+    let positive = |metric: &Metric| undisturbed(metric) > 0.0 && !metric.samples.is_empty();
     if !positive(base) || !positive(new) {
         return None;
     }
-    let shift = (new.median / base.median).ln();
+    let shift = (undisturbed(new) / undisturbed(base)).ln();
     let gross = gross_margin(base, new);
     let (reach, proof) = noise.map_or((gross, gross), |noise| {
         // A run that was noisier than its history is trusted no further than its own samples.
-        let error = [base, new].map(|metric| noise.deviation.max(error_of_median(metric)));
+        let error = [base, new].map(|metric| noise.deviation.max(error_of_run(metric)));
         let error = error[0].hypot(error[1]);
         let tails = student(noise.freedom.min(MAX_FREEDOM));
         let beyond = |chance: f64| -error * tails.inverse_cdf(chance);
         (beyond(MISSED_BY_INTERVAL / 2.0), beyond(FALSE_ALARMS / tests.max(1) as f64))
     });
-    let (reach, detectable) = (reach + excuse, proof.max(policy.log_floor()) + excuse);
+    let paging = if new.unit == Unit::Bytes { (PAGING_SLACK / base.median).ln_1p() } else { 0.0 };
+    let (reach, detectable) = (reach + excuse, (proof + paging).max(policy.log_floor()) + excuse);
     let status = if shift.abs() > detectable {
         Status::of_change(shift * worsening(new.better))
     } else if shift.abs() + reach <= policy.log_band() {
@@ -167,16 +171,16 @@ fn gross_margin(base: &Metric, new: &Metric) -> f64 {
     let few = base.samples.len().min(new.samples.len()) < 3;
     let factor = if few { GROSS_WITH_FEW_SAMPLES } else { GROSS };
     let slack = if new.unit == Unit::Seconds { SCHEDULING_SLACK } else { 0.0 };
-    let above = (quantile(&lower.samples, 0.75) / median(&lower.samples)).max(1.0);
-    let below = (median(&higher.samples) / quantile(&higher.samples, 0.25)).max(1.0);
+    let above = (quantile(&lower.samples, 0.75) / better_half(lower)).max(1.0);
+    let below = (better_half(higher) / quantile(&higher.samples, 0.25)).max(1.0);
     ((factor * above + slack / lower.median) * below).min(f64::MAX).ln()
 }
 
-/// The standard error of a run's median, as a fraction of it, if its samples were independent.
-fn error_of_median(metric: &Metric) -> f64 {
-    // The quartiles of a normal distribution are this many deviations apart.
-    const QUARTILES: f64 = 1.349;
-    let [low, high] = [0.25, 0.75].map(|fraction| quantile(&metric.samples, fraction));
-    let spread = (high - low) / QUARTILES / metric.median;
-    spread * (std::f64::consts::FRAC_PI_2 / metric.samples.len() as f64).sqrt()
+/// The standard error of a run's figure, as a fraction of it, from the spread of the better half.
+fn error_of_run(metric: &Metric) -> f64 {
+    // The quartile of a normal distribution is this many deviations from its median.
+    const QUARTILE: f64 = 0.6745;
+    let quartile = quantile(&metric.samples, 0.5 - 0.25 * worsening(metric.better));
+    let spread = (metric.median - quartile).abs() / QUARTILE / metric.median;
+    spread / (metric.samples.len() as f64).sqrt()
 }

@@ -9,6 +9,7 @@ use std::error::Error;
 use castally_gate::{
     Policy, Status, compare_stored,
     history::{History, find_steps},
+    undisturbed,
 };
 use castally_results::{Machine, Metric, Point, Results, Verdict};
 use fastrand::Rng;
@@ -78,7 +79,7 @@ pub fn change_point_rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {
     };
     let series: Vec<_> = nights[0].points.iter().enumerate().flat_map(names).collect();
     let course = |runs: &[&Results], point: usize, metric: &str| -> Vec<f64> {
-        runs.iter().map(|run| run.points[point].metrics[metric].median.ln()).collect()
+        runs.iter().map(|run| undisturbed(&run.points[point].metrics[metric]).ln()).collect()
     };
     let steps = |logs: &[f64]| find_steps(logs, series.len(), Policy::default().band.ln_1p());
 

@@ -39,10 +39,10 @@ CREATE TABLE metrics (
     UNIQUE (series, name)
 ) STRICT;
 
-CREATE TABLE medians (
+CREATE TABLE figures (
     metric INTEGER NOT NULL REFERENCES metrics,
     run    INTEGER NOT NULL REFERENCES runs,
-    median REAL NOT NULL,
+    figure REAL NOT NULL,
     PRIMARY KEY (metric, run)
 ) STRICT, WITHOUT ROWID;
 

@@ -53,7 +53,7 @@ pub struct Series {
     pub(super) courses: Vec<Course>,
 }
 
-/// One metric of a series: its median in each run, oldest first.
+/// One metric of a series: its figure in each run, oldest first.
 pub(super) struct Course {
     pub row: i64,
     pub metric: String,
@@ -151,15 +151,15 @@ fn read_course(
     (row, metric, exact, unit, better): MetricRow,
     runs: &HashMap<i64, Rc<Run>>,
 ) -> Result<Course, Problem> {
-    let mut medians = Vec::new();
-    let sql = "SELECT run, median FROM medians WHERE metric = ?";
+    let mut figures = Vec::new();
+    let sql = "SELECT run, figure FROM figures WHERE metric = ?";
     for (run, value) in rows::<(i64, f64)>(history, sql, [row])? {
         // Noisy figures are compared as ratios, which zero has none of.
         if value.is_finite() && (exact || value > 0.0) {
-            medians.push((referred(runs, run)?, value));
+            figures.push((referred(runs, run)?, value));
         }
     }
-    medians.sort_by_key(|(run, _)| run.order());
+    figures.sort_by_key(|(run, _)| run.order());
 
     let mut acceptances = Vec::new();
     let sql = "SELECT first_run, latest_run, reason FROM acceptances WHERE metric = ?";
@@ -168,7 +168,7 @@ fn read_course(
         acceptances.push(Acceptance { first_run, latest_run, reason });
     }
     let (unit, better) = (serde_json::from_str(&unit)?, serde_json::from_str(&better)?);
-    let (runs, values) = medians.into_iter().unzip();
+    let (runs, values) = figures.into_iter().unzip();
     Ok(Course { row, metric, exact, unit, better, runs, values, acceptances })
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{FAILED, Problem};
-use crate::{context::context, matching::PointKey};
+use crate::{context::context, matching::PointKey, robust::undisturbed};
 
 /// What adding a run did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -68,7 +68,7 @@ pub(super) fn add(
             [json!(context(results, point)).to_string()],
         )?;
         history.prepare("INSERT INTO points VALUES (?, ?, ?)")?.execute([series, run, context])?;
-        add_medians(history, series, run, point)?;
+        add_figures(history, series, run, point)?;
         added.points_added += 1;
     }
     Ok(added)
@@ -102,13 +102,15 @@ fn add_run(
 }
 
 /// The figures of a point that failed are not to be trusted, so only its verdict is kept.
-fn add_medians(history: &Transaction, series: i64, run: i64, point: &Point) -> Result<(), Problem> {
+fn add_figures(history: &Transaction, series: i64, run: i64, point: &Point) -> Result<(), Problem> {
     let failed = point.verdict == Verdict::Fail;
     let verdict = (FAILED, true, Unit::Count, Better::Lower, f64::from(failed));
     let metrics = (point.metrics.iter())
         .filter(|(_, metric)| !failed && metric.better != Better::Neither)
-        .map(|(name, metric)| (&name[..], metric.exact, metric.unit, metric.better, metric.median));
-    for (name, exact, unit, better, median) in metrics.chain([verdict]) {
+        .map(|(name, metric)| {
+            (&name[..], metric.exact, metric.unit, metric.better, undisturbed(metric))
+        });
+    for (name, exact, unit, better, figure) in metrics.chain([verdict]) {
         // A metric that has once varied within a run is never again held to be exact.
         let metric = row_id(
             history,
@@ -116,8 +118,8 @@ fn add_medians(history: &Transaction, series: i64, run: i64, point: &Point) -> R
              ON CONFLICT DO UPDATE SET exact = exact AND excluded.exact RETURNING metric",
             params![series, name, exact, json!(unit).to_string(), json!(better).to_string()],
         )?;
-        let mut insert = history.prepare("INSERT INTO medians VALUES (?, ?, ?)")?;
-        insert.execute(params![metric, run, median])?;
+        let mut insert = history.prepare("INSERT INTO figures VALUES (?, ?, ?)")?;
+        insert.execute(params![metric, run, figure])?;
     }
     Ok(())
 }

@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     policy::worsening,
-    robust::{hodges_lehmann, mean},
+    robust::{hodges_lehmann, lower_half},
 };
+
+/// How much the turns count, beside the best samples.
+const TURNS_WEIGHT: f64 = 0.25;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pair {
@@ -29,8 +32,8 @@ impl Turns {
     /// The logarithm of the pair's ratio, positive if the new side was worse. Swapping the sides
     /// only changes its sign, which is all that the test needs of it.
     ///
-    /// A disturbance only makes a sample worse, so each side's best samples vary least. But they
-    /// miss a slowdown that strikes only now and then, which the turns' typical ratio sees.
+    /// Each side's best samples vary least, but miss a slowdown that strikes only now and then.
+    /// The turns' typical ratio sees that.
     pub(super) fn difference(&self) -> Option<f64> {
         let cost = |figure: f64| worsening(self.better) * figure.ln();
         let costs = |&(base, new): &(f64, f64)| {
@@ -39,13 +42,9 @@ impl Turns {
         let costs = self.samples.iter().map(costs).filter(|(base, new)| (new - base).is_finite());
         let (base, new): (Vec<f64>, Vec<f64>) = costs.unzip();
         let turns: Vec<f64> = base.iter().zip(&new).map(|(base, new)| new - base).collect();
-        (!turns.is_empty())
-            .then(|| hodges_lehmann(&turns).midpoint(better_half(new) - better_half(base)))
+        (!turns.is_empty()).then(|| {
+            let undisturbed = lower_half(new) - lower_half(base);
+            undisturbed + TURNS_WEIGHT * (hodges_lehmann(&turns) - undisturbed)
+        })
     }
-}
-
-fn better_half(mut costs: Vec<f64>) -> f64 {
-    costs.sort_by(f64::total_cmp);
-    costs.truncate((costs.len() / 2).max(1));
-    mean(costs.into_iter())
 }

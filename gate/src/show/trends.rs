@@ -46,13 +46,13 @@ impl Review {
 fn chart(trend: &Trend) -> Figure {
     let Trend { runs, levels, .. } = trend;
     let place = |run: usize| run as f64 + 1.0;
-    let medians = trend.values.iter().enumerate().map(|(run, &value)| Dot::at(place(run), value));
+    let dots = trend.values.iter().enumerate().map(|(run, &value)| Dot::at(place(run), value));
     let steps = levels.iter().flat_map(|(runs, level)| {
         [runs.start, runs.end - 1].map(|run| Dot::at(place(run), *level))
     });
     let (x, y) = (Axis::linear("run", Unit::Count).zoomed(), Axis::linear("", trend.unit).zoomed());
     let mut chart = LineChart::new(&trend.metric, x, y)
-        .series(Series::curve("each run's median", medians))
+        .series(Series::curve("each run", dots))
         .series(Series::dashed("level", steps));
     for step in levels.windows(2).rev().take(MOST_LABELS) {
         let (first, effect) = (step[1].0.start, relative_change(step[0].1, step[1].1));

@@ -90,6 +90,31 @@ fn quiet_points_are_unchanged_and_the_comparison_stops_early() {
 }
 
 #[test]
+fn a_slowdown_of_only_some_samples_is_caught() {
+    let samples = [1.0, 1.6, 1.0, 1.6, 1.6, 1.0].map(|new| (1.0, new)).into();
+    let turns = Turns { better: Better::Lower, samples };
+    let pair = Pair { seconds: 1.0, metrics: [(TIME.into(), turns)].into() };
+    let mut experiment = Experiment::new(&Policy::default(), 1, 60.0);
+    (0..20).for_each(|_| experiment.record(0, &pair));
+    assert_eq!(experiment.status(0, TIME), Some(Status::Regressed));
+}
+
+#[test]
+fn a_metric_too_noisy_to_decide_does_not_starve_the_others() {
+    let caught = (0..50).filter(|&seed| {
+        let mut random = Rng::with_seed(seed);
+        let experiment = compare(130, Better::Lower, |point| match point {
+            0..4 => noise(&mut random, 0.3),
+            5 => 1.05 * noise(&mut random, 0.03),
+            _ => noise(&mut random, 0.03),
+        });
+        experiment.status(5, TIME) == Some(Status::Regressed)
+    });
+    let caught = caught.count();
+    assert!(caught >= 45, "{caught}");
+}
+
+#[test]
 fn a_sure_but_tiny_change_is_no_regression() {
     let experiment = compare(1000, Better::Lower, |_| 1.01);
     assert_eq!(experiment.status(0, TIME), Some(Status::Unchanged));

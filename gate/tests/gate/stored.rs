@@ -1,7 +1,7 @@
 //! Comparisons of two stored results.
 
 use castally_gate::{Comparison, Policy, Status, compare_stored};
-use castally_results::{Results, Verdict};
+use castally_results::{Metric, Results, Unit, Verdict};
 
 use crate::support::{BYTES, TIME, history_of, night, nights, point};
 
@@ -56,6 +56,26 @@ fn a_busy_machine_excuses_a_timing_but_only_so_far() {
         assert_eq!(on_machine(2.0, 2.5, history), (false, true));
         assert_eq!(on_machine(2.0, 10.0, history), (true, true));
     }
+}
+
+#[test]
+fn a_few_disturbed_samples_or_one_more_page_are_no_regression() {
+    let steady: Vec<_> = (0..30).map(|at| night(at, 0.03 + 1e-4 * (at % 3) as f64)).collect();
+    let mut disturbed = night(901, 0.03);
+    let time = disturbed.points[0].metrics.get_mut(TIME).unwrap();
+    let samples = vec![0.03, 0.03, 0.03, 0.09, 0.09, 0.09];
+    *time = Metric::from_samples(time.unit, time.better, false, samples, None);
+    assert!(!compare(&night(900, 0.03), &disturbed, &steady).regressed());
+
+    let memory = |at, mebibytes: f64| {
+        let mut run = night(at, mebibytes * f64::from(1 << 20));
+        run.points[0].metrics.get_mut(TIME).unwrap().unit = Unit::Bytes;
+        run
+    };
+    let history: Vec<_> = (0..30).map(|at| memory(at, 60.0)).collect();
+    let regressed =
+        |mebibytes| compare(&memory(900, 60.0), &memory(901, mebibytes), &history).regressed();
+    assert_eq!([62.0, 66.0].map(regressed), [false, true]);
 }
 
 #[test]
