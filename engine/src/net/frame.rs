@@ -41,7 +41,10 @@ impl Frame {
     /// Returns how many bytes it wrote.
     pub fn write(mut self, sink: &mut impl Write) -> io::Result<usize> {
         let payload = self.payload().map(std::mem::take).unwrap_or_default();
-        let header = postcard::to_stdvec(&self).map_err(io::Error::other)?;
+        // Sized first, since a header that carries a table would leave its outgrown buffers behind.
+        let size = postcard::serialize_with_flavor(&self, postcard::ser_flavors::Size::default());
+        let header = Vec::with_capacity(size.map_err(io::Error::other)?);
+        let header = postcard::to_io(&self, header).map_err(io::Error::other)?;
         check_lengths(header.len(), payload.len())?;
         sink.write_all(&(header.len() as u32).to_le_bytes())?;
         sink.write_all(&(payload.len() as u32).to_le_bytes())?;

@@ -37,10 +37,12 @@ pub struct Calibration {
 pub struct BroadcastCosts {
     pub sample: SampleFacts,
     pub transport: Transport,
-    /// The memory of processes that hold no table.
+    /// What a process holds beside the table and its blocks.
     pub idle: Memory,
     /// What it grows by with each further process that they talk to.
     pub memory_per_peer: Memory,
+    /// What an executor grows by, besides, with each peer that sends it pooled blocks.
+    pub memory_per_sender: f64,
     pub codecs: Vec<CodecCosts>,
 }
 

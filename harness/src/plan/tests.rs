@@ -51,6 +51,7 @@ fn calibration(spark: Option<SparkApi>) -> Calibration {
             transport: Transport::default(),
             idle: Memory::default(),
             memory_per_peer: Memory::default(),
+            memory_per_sender: 0.0,
             codecs: vec![costs(Compression::None, 1.0, 1e-9), costs(Compression::Zstd, 0.5, 1e-8)],
         }),
         job: JobCosts {

@@ -23,7 +23,8 @@ use crate::{
     },
 };
 
-const SAMPLES: u32 = 3;
+const SAMPLES: u32 = 5;
+const MEMORY_VISITS: u32 = 4;
 
 pub struct Lab<'a> {
     castally: &'a Castally,
@@ -158,6 +159,23 @@ impl<'a> Lab<'a> {
         let (scenario, data) = self.point(case, contents)?;
         let executors = counted(case.site.executors as usize, "executor");
         self.run(&format!("{} to {executors}", case.settings), &scenario, &data)
+    }
+
+    /// The mean peak of several fresh clusters, since each lays its heap over huge pages anew.
+    pub(super) fn memory(
+        &mut self,
+        case: Case,
+        contents: &Arc<Contents>,
+    ) -> Result<Memory, Failure> {
+        let (mut scenario, data) = self.point(case, contents)?;
+        (scenario.measure.warmup, scenario.measure.samples) = (0, 1);
+        let (mut mean, visits) = (Memory::default(), if self.quick { 1 } else { MEMORY_VISITS });
+        for _ in 0..visits {
+            let peak = self.run("memory", &scenario, &data)?.peak_memory();
+            mean.driver += peak.driver / f64::from(visits);
+            mean.executor += peak.executor / f64::from(visits);
+        }
+        Ok(mean)
     }
 
     /// The engine's encoded size, which needs no real run.

@@ -25,6 +25,8 @@ const SAMPLE_BYTES: u64 = 24 << 20;
 const QUICK_SAMPLE_BYTES: u64 = 192 << 10;
 /// The part of the sample that costs are measured on. Checks use other parts.
 const CALIBRATED_PART: f64 = 2.0 / 3.0;
+/// Small beside that part, or the buffers of the block at hand would pass for a cost of each byte.
+const BLOCK_BYTES: u64 = 1 << 20;
 /// Spark reads these before castally's own settings, so a plan could not vary them.
 const PINNED: [(&str, &str); 4] = [
     ("spark.serializer", "spark.serializer"),
@@ -68,7 +70,9 @@ pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure
 
     let codecs = codecs::candidates(own, costs.sample.shape, as_written);
     for (index, &codec) in codecs.iter().enumerate() {
-        let case = case.with(codec.by(Strategy::Torrent, None));
+        // A core decodes more slowly while its neighbours do, as they will in a real broadcast.
+        let settings = codec.by(Strategy::Torrent, (!lab.on_spark).then_some(BLOCK_BYTES));
+        let case = case.with(settings).on(lab.executors());
         let measured = codecs::measure(lab, case, &rows, &sample, &costs)?;
         costs.codecs.push(measured);
         if index == 0 {

@@ -8,14 +8,14 @@ use crate::{
     plan::{
         calibration::{BroadcastCosts, Memory, SampleFacts, Transport},
         case::{Case, Settings},
-        model::RELAY_PEERS,
+        model::{POOLED_BLOCKS, RELAY_PEERS},
     },
 };
 
 /// Under `torrent` a block takes four messages: where is it, there, send it, and the block.
 const MESSAGES_PER_BLOCK: f64 = 4.0;
 /// The executors that show what each connection adds to memory.
-const CROWD: u32 = 9;
+const CROWD: u32 = 13;
 
 /// The costs with no codec yet. `case` has the settings and the cluster to use.
 pub fn measure(
@@ -70,19 +70,42 @@ pub fn measure(
         transport,
         idle: Memory::default(),
         memory_per_peer: Memory::default(),
+        memory_per_sender: 0.0,
         codecs: Vec::new(),
     };
     if !lab.on_spark {
-        let (rows, relayed) =
-            (sample.part(0.125), case.settings.codec.by(Strategy::Pipeline, None));
-        let relayed = case.with(relayed).sized(rows.bytes());
-        let alone = lab.broadcast(relayed, &rows)?.peak_memory();
-        let crowd = lab.broadcast(relayed.on(CROWD), &rows)?.peak_memory();
-        costs.idle = empty.peak_memory();
-        costs.memory_per_peer = Memory {
-            driver: (crowd.driver - alone.driver).max(0.0) / f64::from(CROWD - 1),
-            executor: (crowd.executor - alone.executor).max(0.0) / f64::from(RELAY_PEERS),
-        };
+        process_memory(lab, case, sample, empty.peak_memory(), &mut costs)?;
     }
     Ok(costs)
+}
+
+/// What processes hold that does not grow with the table.
+fn process_memory(
+    lab: &mut Lab,
+    case: Case,
+    sample: &Sample,
+    empty: Memory,
+    costs: &mut BroadcastCosts,
+) -> Result<(), Failure> {
+    let mut peak = |part: f64, executors: u32, strategy, block_size| {
+        let (rows, settings) = (sample.part(part), case.settings.codec.by(strategy, block_size));
+        let case = case.with(settings).sized(rows.bytes()).on(executors);
+        lab.memory(case, &rows)
+    };
+    let alone = peak(0.125, 1, Strategy::Pipeline, None)?;
+    let crowd = peak(0.125, CROWD, Strategy::Pipeline, None)?;
+    // Four times the rows take four times the memory, a map's buckets included.
+    let fourfold = peak(0.5, 1, Strategy::Pipeline, None)?;
+    let fixed = |of: fn(Memory) -> f64| ((4.0 * of(alone) - of(fourfold)) / 3.0).max(of(empty));
+    costs.idle = Memory { driver: fixed(|it| it.driver), executor: fixed(|it| it.executor) };
+    costs.memory_per_peer = Memory {
+        driver: (crowd.driver - alone.driver).max(0.0) / f64::from(CROWD - 1),
+        executor: (crowd.executor - alone.executor).max(0.0) / f64::from(RELAY_PEERS),
+    };
+
+    let mut drawn =
+        |executors| peak(0.25, executors, Strategy::Torrent, Some(POOLED_BLOCKS.start() * 2));
+    let per_peer = (drawn(CROWD)?.executor - drawn(1)?.executor) / f64::from(CROWD - 1);
+    costs.memory_per_sender = (per_peer - costs.memory_per_peer.executor).max(0.0);
+    Ok(())
 }

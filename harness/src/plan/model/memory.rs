@@ -1,5 +1,7 @@
 //! The memory that a broadcast takes on the driver and on each executor.
 
+use std::ops::RangeInclusive;
+
 use castally_scenario::{Serializer, Shape, Strategy};
 use serde::Serialize;
 
@@ -11,6 +13,10 @@ use crate::plan::{
 
 /// An executor has a parent in each of `pipeline`'s two trees, and two children in one.
 pub const RELAY_PEERS: u32 = 4;
+
+/// mimalloc takes blocks of these sizes from pages of 4 MiB, of which each thread has its own, and
+/// each connection has a thread.
+pub const POOLED_BLOCKS: RangeInclusive<u64> = 84 << 10..=512 << 10;
 
 /// Bytes at the peak.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -57,16 +63,29 @@ impl Model<'_> {
             Strategy::Torrent => others.min((wire / self.wire_block(case)).ceil()),
             Strategy::Direct | Strategy::PerTask => 0.0,
         };
+        let is_pooled = POOLED_BLOCKS.contains(&(self.wire_block(case) as u64));
+        let senders =
+            if is_pooled && case.settings.strategy == Strategy::Torrent { peers } else { 0.0 };
+        // A task's own copy is in its message too, on the driver for every core at once.
+        let messages = match (case.settings.strategy, serializer) {
+            (Strategy::PerTask, Encoding::Engine(_)) => wire * f64::from(case.site.cores),
+            _ => 0.0,
+        };
         Footprint {
             process: Memory {
                 driver: costs.idle.driver + costs.memory_per_peer.driver * others,
-                executor: costs.idle.executor + costs.memory_per_peer.executor * peers,
+                executor: costs.idle.executor
+                    + costs.memory_per_peer.executor * peers
+                    + costs.memory_per_sender * senders,
             },
             decoded: Memory {
                 driver: driver - blocks.driver + buckets,
                 executor: executor - blocks.executor + if in_place { 0.0 } else { buckets },
             },
-            blocks,
+            blocks: Memory {
+                driver: blocks.driver + messages * f64::from(case.site.executors),
+                executor: blocks.executor + messages,
+            },
         }
     }
 }

@@ -9,7 +9,7 @@ mod simulate;
 use std::{collections::HashMap, sync::Mutex};
 
 pub use estimate::Bottleneck;
-pub use memory::{Footprint, RELAY_PEERS, bucket_bytes};
+pub use memory::{Footprint, POOLED_BLOCKS, RELAY_PEERS, bucket_bytes};
 
 use super::{
     Effort,
