@@ -107,7 +107,7 @@ fn the_spark_backends_own_log_is_traced_to_8000() {
     let by_spark: BTreeSet<_> =
         results["points"].as_array().unwrap().iter().map(observed).collect();
 
-    let (mut logged, mut unclear) = (BTreeSet::new(), Vec::new());
+    let mut logged = BTreeSet::new();
     for log in std::fs::read_dir(sandbox.path("events")).unwrap().map(|entry| entry.unwrap()) {
         if log.file_name().to_string_lossy().starts_with('.') {
             continue;
@@ -119,10 +119,7 @@ fn the_spark_backends_own_log_is_traced_to_8000() {
                 assert!(one["verdict"] == "ok" && one["counted_once"] == value, "{one}");
                 continue;
             }
-            if one["verdict"] == "cannot-tell" {
-                unclear.push((value, one["perhaps"].as_u64()));
-                continue;
-            }
+
             let (verdict, recovered) = match value {
                 8000 => ("ok", "counted_once"),
                 ..8000 => ("suspected-undercount", "perhaps"),
@@ -132,8 +129,5 @@ fn the_spark_backends_own_log_is_traced_to_8000() {
             logged.insert(value);
         }
     }
-    // A right job that adds before its cache and again in its `foreach` leaves the same log as
-    // `cache-before-add`, so there the audit must give both values and raise no alarm.
-    assert_eq!(unclear, [(16_000, Some(8000))]);
     assert!(by_spark.len() >= 6 && by_spark.is_subset(&logged), "{by_spark:?}, {logged:?}");
 }

@@ -1,6 +1,7 @@
 """Times `castally audit` beside a Python loop of `json.loads`: `versus_python.py CASTALLY [GB]...`.
 
 Each log is one long application: the test log's jobs again and again, under new ids. Needs `zstd`.
+Logs over 1 GB are there for the memory, and Python is spared them.
 """
 
 import json
@@ -61,11 +62,10 @@ def main() -> None:
             write_log(log, gigabytes * 1e9)
             os.sync()
             audit, peak = sorted(time_audit(sys.argv[1], log) for _ in range(3))[1]
-            python = time_python(log)
-        print(
-            f"{gigabytes:g} GB: audit {audit:.2f} s in {peak:.0f} MiB, "
-            f"json.loads {python:.2f} s, {python / audit:.1f}x"
-        )
+            print(f"{gigabytes:g} GB: audit {audit:.2f} s in {peak:.0f} MiB", flush=True)
+            if gigabytes <= 1:
+                python = time_python(log)
+                print(f"  json.loads {python:.2f} s, {python / audit:.1f}x")
 
 
 if __name__ == "__main__":
