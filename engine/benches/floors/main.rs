@@ -1,7 +1,7 @@
 //! The engine beside the physical floor, with 2 executor processes on loopback.
 //!
 //! Engine and floor take turns, each timed straight after a warm-up of its own, so that both
-//! meet the same machine. `cargo bench -p castally-engine --bench floors -- [FILTER]`
+//! meet the same machine. `cargo bench -p castally-engine --bench floors -- [--json] [FILTER]`
 
 mod adds;
 mod broadcasts;
@@ -9,6 +9,7 @@ mod broadcasts;
 use std::time::{Duration, Instant};
 
 use castally_engine::{Cluster, Config, Launcher, Registry, serve_if_executor};
+use serde_json::json;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -52,6 +53,11 @@ fn report(name: &str, unit: &str, round: impl FnMut() -> (f64, f64)) {
     let [engine, floor, ratio] =
         [&sorted(|round| round.0), &sorted(|round| round.1), &ratios].map(|all| all[ROUNDS / 2]);
     let (least, most) = (ratios[0], ratios[ROUNDS - 1]);
+    if std::env::args().any(|argument| argument == "--json") {
+        let row =
+            json!({ "name": name, "unit": unit, "engine": engine, "floor": floor, "ratio": ratio });
+        return println!("{row}");
+    }
     println!(
         "{name:<34} engine {engine:6.1} {unit:<3}  floor {floor:6.1} {unit:<3}  ratio {ratio:.2} ({least:.2} to {most:.2})"
     );
