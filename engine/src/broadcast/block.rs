@@ -39,9 +39,9 @@ impl Block {
             }
         };
         let bytes = match compressed {
-            // The boxed slice gives back the room that was reserved for the worst case.
+            // A copy, since an allocator may keep the room for the worst case when asked to shrink.
             Some(compressed) if compressed.len() < plain.len() => {
-                compressed.into_boxed_slice().into()
+                Bytes::copy_from_slice(&compressed)
             }
             _ => plain,
         };

@@ -18,7 +18,7 @@ pub fn rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {
     let points = recorded.points.len();
     let (mut alarms, mut unchanged) = (Vec::new(), Vec::new());
     for _ in 0..UNCHANGED_TRIALS {
-        let experiment = replay(recorded, (0, 0.0), random);
+        let experiment = replay(recorded, (0, 0.0), BUDGET, random);
         let status = |(point, metric): (usize, &String)| experiment.status(point, metric);
         let all = (0..points).flat_map(|point| policy.metrics.iter().map(move |it| (point, it)));
         alarms.push(all.filter_map(status).any(|status| status == Status::Regressed));
@@ -30,27 +30,38 @@ pub fn rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {
         Rate::of("paired, no change: a point's timing is called unchanged", unchanged),
     ];
 
-    let caught = |point: usize, slowdown: f64, random: &mut Rng| {
-        let experiment = replay(recorded, (point, slowdown), random);
+    let caught = |point: usize, slowdown: f64, budget: f64, random: &mut Rng| {
+        let experiment = replay(recorded, (point, slowdown), budget, random);
         experiment.status(point, &recorded.points[point].longest) == Some(Status::Regressed)
     };
-    for percent in [3, 5, 10, 20, 50] {
+    for (percent, budget) in
+        [(3, BUDGET), (5, BUDGET), (5, 1.5 * BUDGET), (10, BUDGET), (20, BUDGET)]
+    {
         let slowdown = f64::from(percent) / 100.0;
-        let trials = (0..SLOWED_TRIALS).map(|trial| caught(trial % points, slowdown, random));
-        rates.push(Rate::of(format!("paired, one point {percent}% slower: caught"), trials));
+        let trials =
+            (0..SLOWED_TRIALS).map(|trial| caught(trial % points, slowdown, budget, random));
+        rates.push(Rate::of(
+            format!("paired, one point {percent}% slower: caught in {budget} s"),
+            trials,
+        ));
     }
     let claims = (0..SLOWED_TRIALS).filter_map(|trial| {
-        let (point, experiment) = (trial % points, replay(recorded, (0, 0.0), random));
+        let (point, experiment) = (trial % points, replay(recorded, (0, 0.0), BUDGET, random));
         let claimed = experiment.estimate(point, &recorded.points[point].longest)?.detectable?;
-        Some(caught(point, claimed.exp_m1(), random))
+        Some(caught(point, claimed.exp_m1(), BUDGET, random))
     });
     rates.push(Rate::of("paired, slower by what a comparison \"could see\": caught", claims));
     rates
 }
 
-fn replay(recorded: &Recorded, (slowed, slowdown): (usize, f64), random: &mut Rng) -> Experiment {
-    let mut experiment = Experiment::new(&Policy::default(), recorded.points.len(), BUDGET);
-    let mut left = BUDGET;
+fn replay(
+    recorded: &Recorded,
+    (slowed, slowdown): (usize, f64),
+    budget: f64,
+    random: &mut Rng,
+) -> Experiment {
+    let mut experiment = Experiment::new(&Policy::default(), recorded.points.len(), budget);
+    let mut left = budget;
     while let Some(index) = experiment.next(left) {
         let point = &recorded.points[index];
         let mut pair = point.pairs[random.usize(..point.pairs.len())].clone();

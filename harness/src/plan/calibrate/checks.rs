@@ -84,6 +84,7 @@ pub fn check(lab: &mut Lab, sweep: &Sweep, calibration: &mut Calibration) -> Res
 
 fn run(lab: &mut Lab, case: Case, rows: &Arc<Contents>) -> Result<Check, Failure> {
     let figures = lab.broadcast(case, rows)?;
-    let peak_memory = (!lab.on_spark).then(|| figures.peak_memory());
+    let peak_memory =
+        (!lab.on_spark).then(|| lab.memory(case, rows, Some(&figures))).transpose()?;
     Ok(Check { case, ready: figures.get("broadcast.ready"), peak_memory })
 }

@@ -74,7 +74,8 @@ pub fn measure(
         costs.decode_per_byte = per_byte(rest / case.site.crowding());
         heap_costs(&figures, &mut costs, case.bytes as f64)?;
     } else {
-        let (peak, without_rows) = (figures.peak_memory(), model.memory(case).total());
+        let (peak, without_rows) =
+            (lab.memory(case, rows, Some(&figures))?, model.memory(case).total());
         costs.memory_per_byte = Memory {
             driver: per_byte(peak.driver - without_rows.driver),
             executor: per_byte(peak.executor - without_rows.executor),

@@ -24,7 +24,7 @@ use crate::{
 };
 
 const SAMPLES: u32 = 5;
-const MEMORY_VISITS: u32 = 4;
+const MEMORY_VISITS: usize = 3;
 
 pub struct Lab<'a> {
     castally: &'a Castally,
@@ -161,21 +161,22 @@ impl<'a> Lab<'a> {
         self.run(&format!("{} to {executors}", case.settings), &scenario, &data)
     }
 
-    /// The mean peak of several fresh clusters, since each lays its heap over huge pages anew.
+    /// The mean peak of several fresh clusters, since each lays its heap over huge pages anew. A
+    /// run that has been `timed` counts as one.
     pub(super) fn memory(
         &mut self,
         case: Case,
         contents: &Arc<Contents>,
+        timed: Option<&Figures>,
     ) -> Result<Memory, Failure> {
         let (mut scenario, data) = self.point(case, contents)?;
         (scenario.measure.warmup, scenario.measure.samples) = (0, 1);
-        let (mut mean, visits) = (Memory::default(), if self.quick { 1 } else { MEMORY_VISITS });
-        for _ in 0..visits {
-            let peak = self.run("memory", &scenario, &data)?.peak_memory();
-            mean.driver += peak.driver / f64::from(visits);
-            mean.executor += peak.executor / f64::from(visits);
+        let mut peaks = Vec::from_iter(timed.map(Figures::peak_memory));
+        while peaks.len() < if self.quick { 1 } else { MEMORY_VISITS } {
+            peaks.push(self.run("memory", &scenario, &data)?.peak_memory());
         }
-        Ok(mean)
+        let mean = |of: fn(&Memory) -> f64| peaks.iter().map(of).sum::<f64>() / peaks.len() as f64;
+        Ok(Memory { driver: mean(|peak| peak.driver), executor: mean(|peak| peak.executor) })
     }
 
     /// The engine's encoded size, which needs no real run.

@@ -90,7 +90,7 @@ fn process_memory(
     let mut peak = |part: f64, executors: u32, strategy, block_size| {
         let (rows, settings) = (sample.part(part), case.settings.codec.by(strategy, block_size));
         let case = case.with(settings).sized(rows.bytes()).on(executors);
-        lab.memory(case, &rows)
+        lab.memory(case, &rows, None)
     };
     let alone = peak(0.125, 1, Strategy::Pipeline, None)?;
     let crowd = peak(0.125, CROWD, Strategy::Pipeline, None)?;

@@ -73,7 +73,7 @@ impl Model<'_> {
     fn most_blocks(&self, executors: u32) -> f64 {
         let (transfers, least) = match self.effort {
             Effort::Quick => (2_000, 4),
-            Effort::Usual => (300_000, 32),
+            Effort::Usual => (150_000, 32),
             Effort::EveryBlock => return f64::INFINITY,
         };
         f64::from((transfers / executors).clamp(least, 1024) & !1)
