@@ -1,7 +1,7 @@
 //! Connects an accumulator kind to the cells of the input.
 
 use castally_engine::{Accumulate, Accumulator, AnyAccumulator, Cluster, Error, Task, TaskError};
-use castally_scenario::data::{Cell, CellType, Column, Test};
+use castally_scenario::data::{Column, Test};
 use serde::Serialize;
 
 use crate::observation::{Reading, Record};
@@ -76,14 +76,6 @@ pub trait Item {
     );
 }
 
-fn cells<'a, 'c>(
-    column: &'c Column,
-    cell_type: CellType,
-    records: impl Iterator<Item = &'a Record>,
-) -> impl Iterator<Item = Cell<'c>> {
-    records.filter_map(move |record| column.cell(record.row as usize, cell_type))
-}
-
 impl Item for () {
     #[inline]
     fn each<'a>(
@@ -95,29 +87,58 @@ impl Item for () {
     }
 }
 
-/// Implements [`Item`] for the contents of one variant of [`Cell`].
-macro_rules! item {
-    ($item:ty, $variant:ident, $from_count:expr) => {
-        impl Item for $item {
-            #[inline]
-            fn each<'a>(
-                column: Option<&Column>,
-                records: impl Iterator<Item = &'a Record>,
-                mut add: impl FnMut(&Self),
-            ) {
-                let Some(column) = column else {
-                    return records.for_each(|record| add(&$from_count(record.count)));
-                };
-                cells(column, CellType::$variant, records).for_each(|cell| {
-                    if let Cell::$variant(item) = cell {
-                        add(&item);
-                    }
-                });
+impl Item for i64 {
+    #[inline]
+    fn each<'a>(
+        column: Option<&Column>,
+        records: impl Iterator<Item = &'a Record>,
+        mut add: impl FnMut(&Self),
+    ) {
+        match column {
+            None => records.for_each(|record| add(&record.count.into())),
+            // A sum is so cheap that asking about each cell would be much of its time.
+            Some(Column { ints, missing, .. }) if missing.is_empty() => {
+                let ints = ints.as_slice();
+                records.for_each(|record| add(&ints[record.row as usize]));
+            }
+            Some(column) => {
+                rows(records).filter_map(|row| column.int(row)).for_each(|int| add(&int))
             }
         }
-    };
+    }
 }
 
-item!(i64, Int, i64::from);
-item!(f64, Float, f64::from);
-item!(str, Text, |count: u32| count.to_string());
+impl Item for f64 {
+    #[inline]
+    fn each<'a>(
+        column: Option<&Column>,
+        records: impl Iterator<Item = &'a Record>,
+        mut add: impl FnMut(&Self),
+    ) {
+        match column {
+            None => records.for_each(|record| add(&record.count.into())),
+            Some(column) => {
+                rows(records).filter_map(|row| column.number(row)).for_each(|number| add(&number))
+            }
+        }
+    }
+}
+
+impl Item for str {
+    #[inline]
+    fn each<'a>(
+        column: Option<&Column>,
+        records: impl Iterator<Item = &'a Record>,
+        mut add: impl FnMut(&Self),
+    ) {
+        match column {
+            None => records.for_each(|record| add(&record.count.to_string())),
+            Some(column) => rows(records).filter_map(|row| column.text(row)).for_each(add),
+        }
+    }
+}
+
+#[inline]
+fn rows<'a>(records: impl Iterator<Item = &'a Record>) -> impl Iterator<Item = usize> {
+    records.map(|record| record.row as usize)
+}

@@ -5,6 +5,8 @@ use crate::{Compression, Error, Serializer, Strategy};
 
 const KIB: u64 = 1 << 10;
 const SPARK_BLOCK_SIZE: u64 = 4 << 20;
+/// A larger block leaves the cache between being received, verified and relayed.
+const CACHED_BLOCK_SIZE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BroadcastOptions {
@@ -25,7 +27,7 @@ impl BroadcastOptions {
             // Each level of relays delays the end by two blocks: keep that near 4% of the whole.
             _ => (size / (48 * u64::from(tree_depth(executors as usize))))
                 .next_multiple_of(64 * KIB)
-                .clamp(64 * KIB, SPARK_BLOCK_SIZE),
+                .clamp(64 * KIB, CACHED_BLOCK_SIZE),
         })
     }
 

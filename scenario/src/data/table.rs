@@ -65,14 +65,24 @@ impl Column {
     pub fn cell(&self, row: usize, cell_type: CellType) -> Option<Cell<'_>> {
         match cell_type {
             CellType::Unit => Some(Cell::Unit),
-            CellType::Text => Some(self.texts.get(row)).filter(|t| !t.is_empty()).map(Cell::Text),
-            CellType::Int => self.has_number(row).then(|| Cell::Int(self.ints[row])),
+            CellType::Text => self.text(row).map(Cell::Text),
+            CellType::Int => self.int(row).map(Cell::Int),
             CellType::Float => self.number(row).map(Cell::Float),
         }
     }
 
     #[inline]
-    pub(super) fn number(&self, row: usize) -> Option<f64> {
+    pub fn text(&self, row: usize) -> Option<&str> {
+        Some(self.texts.get(row)).filter(|text| !text.is_empty())
+    }
+
+    #[inline]
+    pub fn int(&self, row: usize) -> Option<i64> {
+        self.has_number(row).then(|| self.ints[row])
+    }
+
+    #[inline]
+    pub fn number(&self, row: usize) -> Option<f64> {
         let number = || self.floats.get(row).map_or_else(|| self.ints[row] as f64, |&float| float);
         self.has_number(row).then(number)
     }
