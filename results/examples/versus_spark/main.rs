@@ -88,7 +88,7 @@ fn main() -> Fallible<()> {
     let [folder, report] = <[String; 2]>::try_from(Vec::from_iter(std::env::args().skip(1)))
         .map_err(|_| "usage: versus_spark RUNS REPORT.md")?;
     let runs = Runs(folder.into());
-    let Results { machine, points, started, .. } = runs.read("map")?;
+    let Results { machine, points, started, .. } = runs.read("map", "spark")?;
     let [spark, java] = ["spark.version", "java.version"].map(|key| {
         points.iter().find_map(|point| point.environment.get(key)).map_or("?", String::as_str)
     });

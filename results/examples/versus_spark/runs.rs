@@ -25,8 +25,8 @@ pub fn cost(metric: &Metric) -> f64 {
 }
 
 impl Runs {
-    pub fn read(&self, scenario: &str) -> Fallible<Results> {
-        Ok(Results::read(&self.0.join(scenario).join(RESULTS_FILE))?)
+    pub fn read(&self, scenario: &str, backend: &str) -> Fallible<Results> {
+        Ok(Results::read(&self.0.join(format!("{scenario}-{backend}")).join(RESULTS_FILE))?)
     }
 
     /// The best figure among a backend's points with these labels. All of them must have passed.
@@ -40,9 +40,10 @@ impl Runs {
         let fits = |point: &Point| {
             let has =
                 |&(key, label): &(&str, &str)| point.labels.get(key).is_none_or(|it| it == label);
-            point.backend == backend && labels.iter().all(has)
+            labels.iter().all(has)
         };
-        let points: Vec<Point> = self.read(scenario)?.points.into_iter().filter(fits).collect();
+        let points: Vec<Point> =
+            self.read(scenario, backend)?.points.into_iter().filter(fits).collect();
         if let Some(point) = points.iter().find(|point| point.verdict != Verdict::Pass) {
             return Err(format!("{} did not pass", point.name()).into());
         }
