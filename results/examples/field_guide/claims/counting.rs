@@ -60,7 +60,7 @@ pub const CLAIMS: &[Claim] = &[
         says: "A set accumulator fills the driver",
         scenarios: &["patterns/set-fills-driver"],
         simulated: false,
-        method: "Two sets collect a column of 100,000 records, with the driver's limit lowered \
+        method: "Two sets collect a column of 100,000 records in 2 tasks, with the driver's limit lowered \
                  from 1 GiB to 2 MiB. True if the set of many values fails the job at that limit.",
         judge: growing_set,
         if_true: "Keep sets for columns with few values. Count the others with a sketch, or with \
