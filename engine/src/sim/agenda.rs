@@ -1,6 +1,9 @@
 //! Virtual time, and the events that lie ahead in it.
 
-use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 /// Nanoseconds since the start.
 pub(super) type Time = u64;
@@ -14,47 +17,19 @@ pub(super) fn from_seconds(seconds: f64) -> Time {
     (seconds * 1e9).ceil() as Time
 }
 
-/// Items by a reusable number, so that heaps move numbers and not items.
-pub(super) struct Pool<T> {
-    items: Vec<Option<T>>,
-    vacant: Vec<usize>,
-}
-
-impl<T> Pool<T> {
-    pub fn new() -> Self {
-        Self { items: Vec::new(), vacant: Vec::new() }
-    }
-
-    pub fn insert(&mut self, item: T) -> usize {
-        let index = self.vacant.pop().unwrap_or_else(|| {
-            self.items.push(None);
-            self.items.len() - 1
-        });
-        self.items[index] = Some(item);
-        index
-    }
-
-    pub fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        self.items[index].as_mut()
-    }
-
-    pub fn remove(&mut self, index: usize) -> Option<T> {
-        self.vacant.push(index);
-        self.items[index].take()
-    }
-}
-
 /// Events at the same time happen in the order in which they were planned.
+///
+/// A large cluster moves in step, so thousands of events share a time. A queue for each time
+/// reads them in memory order, where a heap would miss the cache for every one.
 pub(super) struct Agenda<Event> {
     pub time: Time,
-    ahead: BinaryHeap<Reverse<(Time, u64, usize)>>,
-    events: Pool<Event>,
-    planned: u64,
+    /// No queue is empty.
+    ahead: BTreeMap<Time, VecDeque<Event>>,
 }
 
 impl<Event> Agenda<Event> {
     pub fn new() -> Self {
-        Self { time: 0, ahead: BinaryHeap::new(), events: Pool::new(), planned: 0 }
+        Self { time: 0, ahead: BTreeMap::new() }
     }
 
     pub fn now(&self) -> Duration {
@@ -62,24 +37,22 @@ impl<Event> Agenda<Event> {
     }
 
     pub fn after(&mut self, delay: Time, event: Event) {
-        self.planned += 1;
-        self.ahead.push(Reverse((
-            self.time.saturating_add(delay),
-            self.planned,
-            self.events.insert(event),
-        )));
+        let queue = self.ahead.entry(self.time.saturating_add(delay));
+        queue.or_insert_with(|| VecDeque::with_capacity(1)).push_back(event);
     }
 
     /// Moves on to the next event, or to `until` if that comes first.
     pub fn next(&mut self, until: Time) -> Option<Event> {
-        let Some(&Reverse((time, _, index))) =
-            self.ahead.peek().filter(|Reverse((time, ..))| *time <= until)
+        let Some(mut soonest) = self.ahead.first_entry().filter(|queue| *queue.key() <= until)
         else {
             self.time = self.time.max(until);
             return None;
         };
-        self.ahead.pop();
-        self.time = time;
-        self.events.remove(index)
+        self.time = *soonest.key();
+        let event = soonest.get_mut().pop_front();
+        if soonest.get().is_empty() {
+            soonest.remove();
+        }
+        event
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Model,
-    agenda::{Agenda, Pool, Time},
+    agenda::{Agenda, Time},
     share::Share,
     world::Event,
 };
@@ -96,5 +96,35 @@ impl Hardware {
         }
         self.set_alarm(agenda, id);
         ended
+    }
+}
+
+/// Items by a reusable number, so that heaps move numbers and not items.
+struct Pool<T> {
+    items: Vec<Option<T>>,
+    vacant: Vec<usize>,
+}
+
+impl<T> Pool<T> {
+    fn new() -> Self {
+        Self { items: Vec::new(), vacant: Vec::new() }
+    }
+
+    fn insert(&mut self, item: T) -> usize {
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.items.push(None);
+            self.items.len() - 1
+        });
+        self.items[index] = Some(item);
+        index
+    }
+
+    fn get_mut(&mut self, index: usize) -> Option<&mut T> {
+        self.items[index].as_mut()
+    }
+
+    fn remove(&mut self, index: usize) -> Option<T> {
+        self.vacant.push(index);
+        self.items[index].take()
     }
 }

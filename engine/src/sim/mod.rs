@@ -7,6 +7,7 @@ mod hardware;
 mod model;
 mod network;
 mod process;
+mod processes;
 mod share;
 mod world;
 

@@ -17,6 +17,7 @@ use crate::{
 };
 
 pub(super) struct Process {
+    pub id: ExecutorId,
     machine: Executor,
     queue: RunQueue<AttemptId, TaskWork>,
     busy_cores: u32,
@@ -48,6 +49,7 @@ pub(super) enum Local {
 impl Process {
     pub fn new(id: ExecutorId, heartbeat: Duration) -> Self {
         Self {
+            id,
             machine: Executor::new(id, heartbeat),
             queue: RunQueue::new(),
             busy_cores: 0,
@@ -64,7 +66,7 @@ impl Process {
 impl World {
     /// Feeds a process, if there is anything to feed it, and lets it do all that it then can.
     pub(super) fn step_executor(&mut self, id: ExecutorId, local: Option<Local>) {
-        let Some(process) = self.processes.get_mut(&id) else { return };
+        let Some(process) = self.processes.get_mut(id) else { return };
         match local {
             Some(Local::Input(input)) => process.machine.handle(input),
             Some(Local::Worked(attempt, worked)) => {
@@ -109,7 +111,7 @@ impl World {
     }
 
     fn feed_decoders(&mut self, id: ExecutorId) {
-        let Some(process) = self.processes.get_mut(&id) else { return };
+        let Some(process) = self.processes.get_mut(id) else { return };
         // The machine lets go of a slot when it is unpersisted.
         process.starved.retain(|decoding| Arc::strong_count(&decoding.replica.slot) > 1);
         let can_go_on = |decoding: &mut Decoding| {
@@ -133,7 +135,7 @@ impl World {
     }
 
     fn start_tasks(&mut self, id: ExecutorId) {
-        let Some(process) = self.processes.get_mut(&id) else { return };
+        let Some(process) = self.processes.get_mut(id) else { return };
         while process.busy_cores < self.config.cores
             && let Some(claim) = process.queue.try_take()
         {

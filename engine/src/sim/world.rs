@@ -1,8 +1,6 @@
 //! The simulation's loop: what each event does to the driver, the processes and the network.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
-
-use foldhash::fast::FixedState;
+use std::{sync::Arc, time::Duration};
 
 use super::{
     Model,
@@ -10,6 +8,7 @@ use super::{
     hardware::{Hardware, ShareId},
     network::{Lane, Network, Packet},
     process::{Local, Process},
+    processes::Processes,
 };
 use crate::{
     Config, Random, Registry,
@@ -43,7 +42,7 @@ pub(super) struct World {
     pub hardware: Hardware,
     pub network: Network,
     pub driver: Driver,
-    pub processes: HashMap<ExecutorId, Process, FixedState>,
+    pub processes: Processes,
     /// When the driver will have taken in all that has reached it.
     driver_free_at: Time,
     encoding: bool,
@@ -59,7 +58,7 @@ impl World {
             hardware: Hardware::new(&config, &model),
             network: Network::new(model.clone()),
             driver: Driver::new(config.clone(), !model.seed),
-            processes: HashMap::default(),
+            processes: Processes::default(),
             driver_free_at: 0,
             encoding: false,
             notified: false,
@@ -89,7 +88,7 @@ impl World {
     }
 
     pub fn stop(&mut self) {
-        self.processes.clear();
+        self.processes = Processes::default();
     }
 
     fn happen(&mut self, event: Event) {
@@ -98,7 +97,7 @@ impl World {
             Event::Driver(input) => self.step_driver(|driver| driver.handle(input)),
             Event::Local(executor, local) => self.step_executor(executor, Some(local)),
             Event::Start(executor) => {
-                self.processes.insert(executor, Process::new(executor, self.config.heartbeat));
+                self.processes.start(Process::new(executor, self.config.heartbeat));
                 self.step_executor(executor, None);
                 self.step_driver(|driver| driver.handle(driver::Input::Joined(executor)));
             }
@@ -128,7 +127,7 @@ impl World {
             | Event::Arrive(Packet { to: Node::Executor(executor), .. }) => (executor, false),
             _ => return Some(event),
         };
-        let Some(process) = self.processes.get_mut(&executor) else { return Some(event) };
+        let Some(process) = self.processes.get_mut(executor) else { return Some(event) };
         if (if is_local { process.frozen_until } else { process.cut_off_until }) == 0 {
             return Some(event);
         }
@@ -163,10 +162,10 @@ impl World {
     }
 
     /// How often the connection between two processes has been reset. `None` if one is dead.
-    fn resets(&self, from: Node, to: Node) -> Option<u32> {
+    fn resets(&mut self, from: Node, to: Node) -> Option<u32> {
         match (from, to) {
             (Node::Executor(from), Node::Executor(to)) => {
-                Some(self.processes.get(&from)?.resets + self.processes.get(&to)?.resets)
+                Some(self.processes.get_mut(from)?.resets + self.processes.get_mut(to)?.resets)
             }
             _ => Some(0),
         }
@@ -178,6 +177,7 @@ impl World {
     }
 
     fn arrive(&mut self, Packet { from, to, message, resets }: Packet) {
+        let unbroken = self.resets(from, to) == Some(resets);
         match (from, to) {
             (Node::Executor(sender), Node::Driver) => {
                 let costs = &self.model.costs;
@@ -199,7 +199,7 @@ impl World {
                 }
                 self.agenda.after(wait, Event::Driver(input));
             }
-            (_, Node::Executor(receiver)) if self.resets(from, to) == Some(resets) => {
+            (_, Node::Executor(receiver)) if unbroken => {
                 self.step_executor(
                     receiver,
                     Some(Local::Input(executor::Input::Message(from, message))),
@@ -222,9 +222,9 @@ impl World {
 
     fn disturb(&mut self, victim: ExecutorId, kind: FaultKind, duration: Time) {
         let mut peers: Vec<ExecutorId> =
-            self.processes.keys().copied().filter(|&peer| peer != victim).collect();
+            self.processes.ids().filter(|&peer| peer != victim).collect();
         peers.sort_unstable();
-        let Some(process) = self.processes.get_mut(&victim) else { return };
+        let Some(process) = self.processes.get_mut(victim) else { return };
         let (node, until) = (Node::Executor(victim), self.agenda.time.saturating_add(duration));
         match kind {
             FaultKind::ExecutorPause | FaultKind::NetworkPartition => {
@@ -245,7 +245,7 @@ impl World {
                 }
             }
             _ => {
-                self.processes.remove(&victim);
+                self.processes.end(victim);
                 self.set_uplink(victim, self.model.link);
                 peers.into_iter().for_each(|peer| self.tell_unreachable(peer, victim));
                 let lost = driver::Input::Lost(victim, "was killed".into());
@@ -266,7 +266,7 @@ impl World {
     }
 
     fn recover(&mut self, executor: ExecutorId) {
-        let Some(process) = self.processes.get_mut(&executor) else { return };
+        let Some(process) = self.processes.get_mut(executor) else { return };
         for until in
             [&mut process.cut_off_until, &mut process.frozen_until, &mut process.slow_until]
         {
