@@ -98,8 +98,7 @@ impl Item for i64 {
             None => records.for_each(|record| add(&record.count.into())),
             // A sum is so cheap that asking about each cell would be much of its time.
             Some(Column { ints, missing, .. }) if missing.is_empty() => {
-                let ints = ints.as_slice();
-                records.for_each(|record| add(&ints[record.row as usize]));
+                rows(records).for_each(|row| add(&ints.get(row)));
             }
             Some(column) => {
                 rows(records).filter_map(|row| column.int(row)).for_each(|int| add(&int))

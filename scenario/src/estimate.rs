@@ -72,8 +72,8 @@ impl Scenario {
                 rows * work as f64 * SECONDS_PER_STEP + self.task_count() as f64 * SECONDS_PER_TASK
             }
         };
-        let mut data = rows * ROW_BYTES;
-        let mut per_process = PROCESS_BYTES + data;
+        let input = rows * ROW_BYTES;
+        let (mut data, mut per_process) = (input, PROCESS_BYTES);
         for table in self.broadcasts.values() {
             let bytes = table.rough_bytes() as f64;
             let (decoded, speed) = match table.shape {
@@ -101,7 +101,8 @@ impl Scenario {
             time: Duration::try_from_secs_f64(visit * f64::from(self.measure.rounds))
                 .unwrap_or(Duration::MAX),
             data_memory: Size(data as u64),
-            memory: Size((data + per_process * (executors + 1.0)) as u64),
+            // The processes share a second copy of the input.
+            memory: Size((data + input + per_process * (executors + 1.0)) as u64),
             executors: self.cluster.executors,
         }
     }

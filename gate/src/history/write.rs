@@ -56,7 +56,8 @@ pub(super) fn add(
              ON CONFLICT DO UPDATE SET name = excluded.name RETURNING series",
             params![machine, key.scenario, key.backend, key.params, name],
         )?;
-        let mut known = history.prepare("SELECT 1 FROM points WHERE series = ? AND run = ?")?;
+        let mut known =
+            history.prepare_cached("SELECT 1 FROM points WHERE series = ? AND run = ?")?;
         if known.exists([series, run])? {
             added.points_known += 1;
             continue;
@@ -67,7 +68,9 @@ pub(super) fn add(
              ON CONFLICT DO UPDATE SET json = json RETURNING context",
             [json!(context(results, point)).to_string()],
         )?;
-        history.prepare("INSERT INTO points VALUES (?, ?, ?)")?.execute([series, run, context])?;
+        history
+            .prepare_cached("INSERT INTO points VALUES (?, ?, ?)")?
+            .execute([series, run, context])?;
         add_figures(history, series, run, point)?;
         added.points_added += 1;
     }
@@ -118,12 +121,12 @@ fn add_figures(history: &Transaction, series: i64, run: i64, point: &Point) -> R
              ON CONFLICT DO UPDATE SET exact = exact AND excluded.exact RETURNING metric",
             params![series, name, exact, json!(unit).to_string(), json!(better).to_string()],
         )?;
-        let mut insert = history.prepare("INSERT INTO figures VALUES (?, ?, ?)")?;
+        let mut insert = history.prepare_cached("INSERT INTO figures VALUES (?, ?, ?)")?;
         insert.execute(params![metric, run, figure])?;
     }
     Ok(())
 }
 
 fn row_id(history: &Transaction, upsert: &str, values: impl Params) -> Result<i64, Problem> {
-    Ok(history.prepare(upsert)?.query_row(values, |row| row.get(0))?)
+    Ok(history.prepare_cached(upsert)?.query_row(values, |row| row.get(0))?)
 }

@@ -12,6 +12,7 @@ use castally_scenario::{
     Accumulator, Condition, Scenario,
     data::{CellType, Contents, Table, Texts},
 };
+use memmap2::MmapOptions;
 use serde::{Deserialize, Serialize};
 
 use super::Values;
@@ -92,12 +93,18 @@ impl<T> Stored<T> {
 
 impl Stored<Table> {
     pub fn input_file(file: PathBuf) -> Self {
-        Self {
-            file: Some(file),
-            read: |file| Table::read_from(BufReader::new(File::open(file)?)),
-            loaded: OnceLock::new(),
-        }
+        Self { file: Some(file), read: map_for_good, loaded: OnceLock::new() }
     }
+}
+
+/// All executors share one copy of the input this way. Its pages are mapped now, and not in the
+/// first sample.
+fn map_for_good(file: &Path) -> io::Result<Table> {
+    let file = File::open(file)?;
+    // SAFETY: the file lies in the run's private folder, and is never written again.
+    #[allow(unsafe_code)]
+    let mapped = unsafe { MmapOptions::new().populate().map(&file)? };
+    Table::view(Box::leak(Box::new(mapped)))
 }
 
 impl Stored<Contents> {

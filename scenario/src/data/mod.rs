@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod generate;
 mod needs;
+mod numbers;
 mod store;
 mod table;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub use condition::Test;
 pub use contents::Contents;
 pub use error::DataError;
 pub use generate::{LOG_COLUMNS, LogColumn};
+pub use numbers::{Numbers, Word};
 pub use store::DataStore;
 pub use table::{Cell, CellType, Column, KindUse, Reads, Table};
 pub use texts::Texts;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Texts;
+use super::{Numbers, Texts};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
@@ -22,9 +22,9 @@ pub struct Column {
     /// For keys, text comparisons, and kinds that add text. A missing cell is empty.
     pub texts: Texts,
     /// For numeric uses of a column of whole numbers. A missing cell is 0.
-    pub ints: Vec<i64>,
+    pub ints: Numbers<i64>,
     /// For numeric uses of any other column of numbers. A missing cell is 0.
-    pub floats: Vec<f64>,
+    pub floats: Numbers<f64>,
     /// The rows that have no number: blank or malformed. Empty if there is none.
     pub missing: Vec<bool>,
 }
@@ -78,12 +78,15 @@ impl Column {
 
     #[inline]
     pub fn int(&self, row: usize) -> Option<i64> {
-        self.has_number(row).then(|| self.ints[row])
+        self.has_number(row).then(|| self.ints.get(row))
     }
 
     #[inline]
     pub fn number(&self, row: usize) -> Option<f64> {
-        let number = || self.floats.get(row).map_or_else(|| self.ints[row] as f64, |&float| float);
+        let number = || match self.floats.is_empty() {
+            true => self.ints.get(row) as f64,
+            false => self.floats.get(row),
+        };
         self.has_number(row).then(number)
     }
 

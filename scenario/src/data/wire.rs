@@ -23,7 +23,7 @@
 
 use std::io::{self, Read, Write};
 
-use super::{Column, Contents, Table, Texts};
+use super::{Column, Contents, Numbers, Table, Texts, Word};
 
 const VERSION: u32 = 1;
 const TABLE: &[u8; 4] = b"CTBL";
@@ -40,23 +40,24 @@ impl Table {
         for (name, column) in &self.columns {
             output.bytes(name.as_bytes())?;
             output.texts(&column.texts)?;
-            output.array(&column.ints, i64::to_le_bytes)?;
-            output.array(&column.floats, f64::to_le_bytes)?;
+            output.numbers(&column.ints)?;
+            output.numbers(&column.floats)?;
             output.flags(&column.missing)?;
         }
         output.0.flush()
     }
 
-    pub fn read_from(input: impl Read) -> io::Result<Self> {
-        let mut input = Reader::start(input, TABLE)?;
+    /// The table in `bytes`. It copies only the flags, so processes can share a mapped file.
+    pub fn view(bytes: &'static [u8]) -> io::Result<Self> {
+        let mut input = Reader::start(bytes, TABLE)?;
         let rows = input.count()?;
         let fits = |length| length == 0 || length == rows;
         let mut table = Self { rows, malformed: input.flags()?, ..Self::default() };
         require(fits(table.malformed.len()))?;
         for _ in 0..input.count()? {
             let name = input.string()?;
-            let (texts, ints) = (input.texts()?, input.array(i64::from_le_bytes)?);
-            let (floats, missing) = (input.array(f64::from_le_bytes)?, input.flags()?);
+            let (texts, ints) = (input.borrowed_texts()?, input.borrowed_numbers()?);
+            let (floats, missing) = (input.borrowed_numbers()?, input.flags()?);
             require([texts.len(), ints.len(), floats.len(), missing.len()].into_iter().all(fits))?;
             table.columns.insert(name, Column { texts, ints, floats, missing });
         }
@@ -167,13 +168,18 @@ impl<W: Write> Writer<W> {
         })
     }
 
+    fn numbers(&mut self, numbers: &Numbers<impl Word>) -> io::Result<()> {
+        self.count(numbers.len())?;
+        self.0.write_all(numbers.words().as_flattened())
+    }
+
     fn flags(&mut self, flags: &[bool]) -> io::Result<()> {
         self.array(flags, |flag| [u8::from(flag)])
     }
 
     fn texts(&mut self, texts: &Texts) -> io::Result<()> {
         let (text, ends) = texts.parts();
-        self.array(ends, u64::to_le_bytes)?;
+        self.numbers(ends)?;
         self.bytes(text.as_bytes())
     }
 }
@@ -230,8 +236,27 @@ impl<R: Read> Reader<R> {
     }
 
     fn texts(&mut self) -> io::Result<Texts> {
-        let ends = self.array(u64::from_le_bytes)?;
-        Texts::from_parts(self.string()?, ends).ok_or_else(damaged)
+        let ends = Numbers::from_words(self.array(std::convert::identity)?);
+        Texts::from_parts(self.string()?.into(), ends).ok_or_else(damaged)
+    }
+}
+
+impl Reader<&'static [u8]> {
+    fn borrowed<const N: usize>(&mut self) -> io::Result<&'static [[u8; N]]> {
+        let count = self.count()?;
+        let items = self.0.as_chunks().0.get(..count).ok_or_else(damaged)?;
+        self.0 = &self.0[count * N..];
+        Ok(items)
+    }
+
+    fn borrowed_numbers<T: Word>(&mut self) -> io::Result<Numbers<T>> {
+        self.borrowed().map(Numbers::from_words)
+    }
+
+    fn borrowed_texts(&mut self) -> io::Result<Texts> {
+        let ends = self.borrowed_numbers()?;
+        let text = str::from_utf8(self.borrowed::<1>()?.as_flattened()).map_err(|_| damaged())?;
+        Texts::from_parts(text.into(), ends).ok_or_else(damaged)
     }
 }
 

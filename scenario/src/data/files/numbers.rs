@@ -46,9 +46,9 @@ impl Number {
             Self::Missing => 0,
             Self::Int(int) => int,
             Self::Float(float) => {
-                column
-                    .floats
-                    .extend(std::mem::take(&mut column.ints).iter().map(|&int| int as f64));
+                std::mem::take(&mut column.ints)
+                    .iter()
+                    .for_each(|int| column.floats.push(int as f64));
                 return column.floats.push(float);
             }
         };

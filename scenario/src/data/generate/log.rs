@@ -10,7 +10,7 @@ use super::{Addresses, Purpose};
 use crate::{
     Malformed,
     data::{
-        CellType, Column, DataError, Table, Texts,
+        CellType, Column, DataError, Numbers, Table, Texts, Word,
         error::{quoted, suggest_column},
         needs::{Forms, Needs},
     },
@@ -172,14 +172,14 @@ impl Log<'_> {
     }
 
     /// The numbers if they are needed, and the rest of their column.
-    fn numbers<Number: Default>(
+    fn numbers<Number: Default + Word>(
         &self,
         purpose: Purpose,
         draw: impl Fn(&mut Random) -> Number,
         show: impl Fn(&Number) -> String,
-    ) -> (Vec<Number>, Column) {
+    ) -> (Numbers<Number>, Column) {
         let cells = || self.draws(purpose, &draw);
-        let (mut numbers, mut column) = (Vec::new(), Column::default());
+        let (mut numbers, mut column) = (Numbers::default(), Column::default());
         if self.forms.text {
             column.texts =
                 cells().map(|cell| cell.as_ref().map(&show).unwrap_or_default()).collect();

@@ -89,7 +89,7 @@ fn kept_rows_are_flagged_and_blank() {
 fn a_file_longer_than_every_buffer_loses_nothing() {
     let rows: String = (0..60_000).map(|row| format!("\"visitor\r\n{row}\",{row}\r\n")).collect();
     let table = csv(format!("ip,ms\r\n{rows}")).unwrap();
-    assert!(table.columns["ms"].ints.iter().copied().eq(0..60_000));
+    assert!(table.columns["ms"].ints.iter().eq(0..60_000));
     refused(csv(format!("ip,ms\r\n{rows}bad\r\n")), &["line 120002"]);
 }
 

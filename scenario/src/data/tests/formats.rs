@@ -40,7 +40,7 @@ fn a_dotted_column_looks_into_nested_objects() {
     let folder = folder(&[("a.json", br#"{"geo":{"at":{"x":3},"city":"Oslo"}}"#)]);
     let columns = [("geo.at.x", Reads::Numbers), ("geo.city", Reads::Text)];
     let table = input_at(&folder.path().join("a.json"), &columns, Malformed::Error).unwrap();
-    assert_eq!((table.columns["geo.at.x"].ints[0], texts(&table, "geo.city")[0]), (3, "Oslo"));
+    assert_eq!((table.columns["geo.at.x"].ints.get(0), texts(&table, "geo.city")[0]), (3, "Oslo"));
 }
 
 #[test]
@@ -147,8 +147,11 @@ fn parquet_that_spark_wrote_gives_the_values_that_it_was_given() {
     assert_eq!(cells("day"), ["2024-02-29", "1969-12-31", "", "2030-01-01"]);
     assert!(cells("seen")[1].starts_with("1969-12-31 00:00:00"), "{:?}", cells("seen"));
     let times = column("ms", Reads::WholeNumbers).unwrap();
-    assert_eq!((times.ints, times.missing), (vec![12, 0, 0, 7], vec![false, true, false, false]));
+    assert_eq!(
+        (times.ints.iter().collect(), times.missing),
+        (vec![12, 0, 0, 7], vec![false, true, false, false])
+    );
     assert_eq!(column("price", Reads::Numbers).unwrap().floats, [1.5, -20.25, 0.0, 3.0]);
-    assert_eq!(column("geo.latitude", Reads::Numbers).unwrap().floats[1], -20.25 / 8.0);
+    assert_eq!(column("geo.latitude", Reads::Numbers).unwrap().floats.get(1), -20.25 / 8.0);
     refused(column("tags", Reads::Text), &["`tags` holds lists"]);
 }

@@ -154,12 +154,11 @@ fn comparisons_skip_malformed_rows_and_blank_numbers() {
 
 #[test]
 fn data_survives_the_wire_and_damage_is_an_error() {
-    let (table, mut bytes) = (whole_log(Malformed::Keep), Vec::new());
-    table.write_to(&mut bytes).unwrap();
+    let mut bytes = Vec::new();
     let all = SHAPES.map(|shape| contents(shape, 100_000));
     all.iter().for_each(|contents| contents.write_to(&mut bytes).unwrap());
     let mut rest = &bytes[..];
-    assert_eq!(Table::read_from(&mut rest).unwrap(), *table);
+
     all.iter().for_each(|one| assert_eq!(Contents::read_from(&mut rest).unwrap(), **one));
     assert!(rest.is_empty());
 
@@ -171,4 +170,21 @@ fn data_survives_the_wire_and_damage_is_an_error() {
         damaged[index] = 0xff;
         assert!(Contents::read_from(&damaged[..]).is_err(), "byte {index}");
     }
+}
+
+#[test]
+fn an_input_is_read_in_place_and_one_that_is_cut_short_is_an_error() {
+    let written = |table: &Table| {
+        let mut bytes = Vec::new();
+        table.write_to(&mut bytes).unwrap();
+        &*bytes.leak()
+    };
+    let log = whole_log(Malformed::Keep);
+    let bytes = written(&log);
+    let viewed = Table::view(bytes).unwrap();
+    assert_eq!(viewed, *log);
+    assert!(bytes.as_ptr_range().contains(&viewed.columns["ip"].texts.get(0).as_ptr()));
+
+    let bytes = written(&input("a.csv", "ip,ms\na,5\nb,\n", Malformed::Keep).unwrap());
+    assert!((0..bytes.len()).all(|end| Table::view(&bytes[..end]).is_err()));
 }

@@ -7,6 +7,9 @@ import java.util.Map;
 
 /** The rows of the input, by column. Each array has one item a row, or none. */
 final class Input {
+  /** Every blank cell is this very string, so that telling one needs no look at its text. */
+  static final String BLANK = "";
+
   final int rows;
   final Map<String, Column> columns = new HashMap<>();
   private final byte[] malformed;
@@ -32,7 +35,7 @@ final class Input {
 
     private Column(Wire wire) throws IOException {
       // Equal cells share one string, so that the input weighs little in the executors' memory.
-      Map<String, String> shared = new HashMap<>();
+      Map<String, String> shared = new HashMap<>(Map.of(BLANK, BLANK));
       texts = wire.texts(cell -> shared.computeIfAbsent(cell, text -> text));
       ints = wire.longs(wire.length());
       floats = wire.doubles(wire.length());

@@ -97,7 +97,7 @@ final class Kinds {
   private static void texts(Consumer<String> to, Batch batch, Input.Column column) {
     for (int i = 0; i < batch.size; i++) {
       String text = column == null ? Integer.toString(batch.count(i)) : column.texts[batch.row(i)];
-      if (!text.isEmpty()) {
+      if (text != Input.BLANK) {
         to.accept(text);
       }
     }
