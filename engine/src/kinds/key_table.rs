@@ -167,12 +167,15 @@ impl<V: Tally> KeyTable<V> {
         (self.waiting, self.waiting_long_keys) = (waiting, long_keys);
     }
 
-    /// Visits the index for the whole batch, then the entries, then the long keys, in loops so
+    /// Hashes the whole batch, then visits the index, the entries and the long keys, in loops so
     /// short that the processor overlaps their cache misses.
     fn absorb(&mut self, batch: &[(Key, V)], long_keys: &[u8]) {
-        let mut guesses = [u32::MAX; BATCH];
-        for (guess, (key, _)) in guesses.iter_mut().zip(batch) {
-            if let Some(&at) = self.index.find(key.hash(&self.seed, long_keys), |_| true) {
+        let (mut hashes, mut guesses) = ([0; BATCH], [u32::MAX; BATCH]);
+        for (hash, (key, _)) in hashes.iter_mut().zip(batch) {
+            *hash = key.hash(&self.seed, long_keys);
+        }
+        for (guess, &hash) in guesses.iter_mut().zip(&hashes[..batch.len()]) {
+            if let Some(&at) = self.index.find(hash, |_| true) {
                 *guess = at;
             }
         }
