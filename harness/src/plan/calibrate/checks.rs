@@ -43,16 +43,16 @@ pub fn built_in(lab: &mut Lab, sample: &Sample, codecs: &[Codec]) -> Result<Vec<
     let is_fair = |codec: &&Codec| sample.unrepeated.is_none() || **codec == codec.uncompressed();
     let codecs: Vec<&Codec> = codecs.iter().filter(is_fair).collect();
     let in_turn = codecs.into_iter().cycle().step_by(2);
-    let mut checks = Vec::new();
+    let mut cases = Vec::new();
     let count = if lab.quick { 2 } else { recipes.len() };
     for ((part, executors, strategy, block, megabits), codec) in
         recipes.into_iter().zip(in_turn).take(count)
     {
         let (rows, link) = (sample.part(part), can_shape.then_some(LinkRate(megabits * 1_000_000)));
         let (settings, site) = (codec.by(strategy, block), lab.site(executors, link));
-        checks.push(run(lab, Case { bytes: rows.bytes(), settings, site }, &rows)?);
+        cases.push((Case { bytes: rows.bytes(), settings, site }, rows));
     }
-    Ok(checks)
+    run(lab, &cases)
 }
 
 /// Broadcasts the table of every point of `sweep`, and makes those the calibration's checks.
@@ -72,19 +72,18 @@ pub fn check(lab: &mut Lab, sweep: &Sweep, calibration: &mut Calibration) -> Res
         }
         let site = lab.site(scenario.cluster.executors, scenario.cluster.link);
         lab.accepts(&lab.bare(settings, site))?;
-        cases.push((scenario, table, settings, site));
-    }
-    calibration.checks.clear();
-    for (scenario, table, settings, site) in cases {
         let rows = lab.contents(scenario, table.clone())?;
-        calibration.checks.push(run(lab, Case { bytes: rows.bytes(), settings, site }, &rows)?);
+        cases.push((Case { bytes: rows.bytes(), settings, site }, rows));
     }
+    calibration.checks = run(lab, &cases)?;
     Ok(())
 }
 
-fn run(lab: &mut Lab, case: Case, rows: &Arc<Contents>) -> Result<Check, Failure> {
-    let figures = lab.broadcast(case, rows)?;
-    let peak_memory =
-        (!lab.on_spark).then(|| lab.memory(case, rows, Some(&figures))).transpose()?;
-    Ok(Check { case, ready: figures.get("broadcast.ready"), peak_memory })
+fn run(lab: &mut Lab, cases: &[(Case, Arc<Contents>)]) -> Result<Vec<Check>, Failure> {
+    let checks = cases.iter().zip(lab.broadcasts(cases)?).map(|(&(case, _), figures)| Check {
+        case,
+        ready: figures.get("broadcast.ready"),
+        peak_memory: (!lab.on_spark).then(|| figures.peak_memory()),
+    });
+    Ok(checks.collect())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use castally_scenario::{Compression, Serializer, Shape, data::Contents};
 
-use super::{Lab, lab::Figures, sample::Sample};
+use super::{Lab, figures::Figures, sample::Sample};
 use crate::{
     Allocator,
     failure::Failure,
@@ -45,15 +45,16 @@ pub fn candidates(own: Codec, shape: Shape, as_written: bool) -> Vec<Codec> {
     codecs.iter().enumerate().filter(is_first).map(|(_, &codec)| codec).collect()
 }
 
-/// Broadcasts `rows` as `case` says, given what is `known` so far.
-pub fn measure(
+/// From the `figures` of broadcasting `rows` as `case` says, given what is `known` so far.
+pub(super) fn costs(
     lab: &mut Lab,
     case: Case,
+    figures: &Figures,
     rows: &Arc<Contents>,
     sample: &Sample,
     known: &BroadcastCosts,
 ) -> Result<CodecCosts, Failure> {
-    let (figures, codec) = (lab.broadcast(case, rows)?, case.settings.codec);
+    let codec = case.settings.codec;
     let per_byte = |amount: f64| amount.max(0.0) / case.bytes as f64;
     let mut costs = CodecCosts {
         codec,
@@ -72,10 +73,9 @@ pub fn measure(
         // Spark does not time decoding, so it is what the rest of the model leaves unexplained.
         let rest = figures.get("broadcast.ready") - model.ready(case)?;
         costs.decode_per_byte = per_byte(rest / case.site.crowding());
-        heap_costs(&figures, &mut costs, case.bytes as f64)?;
+        heap_costs(figures, &mut costs, case.bytes as f64)?;
     } else {
-        let (peak, without_rows) =
-            (lab.memory(case, rows, Some(&figures))?, model.memory(case).total());
+        let (peak, without_rows) = (figures.peak_memory(), model.memory(case).total());
         costs.memory_per_byte = Memory {
             driver: per_byte(peak.driver - without_rows.driver),
             executor: per_byte(peak.executor - without_rows.executor),
@@ -91,7 +91,7 @@ pub fn measure(
         decoding_costs(per_byte(figures.get("broadcast.decode")), known, &mut costs);
     }
     if let Some(own) = sample.unrepeated.as_ref().filter(|_| codec != codec.uncompressed()) {
-        let wire = lab.broadcast(case, own)?.get("broadcast.encoded_bytes");
+        let wire = lab.wire(case, own)?;
         let wire_per_byte = wire / own.bytes().max(1) as f64;
         // In a few rows, headers outweigh what compression saves.
         let most = known.of(codec.uncompressed()).map_or(wire_per_byte, |it| it.wire_per_byte);

@@ -10,6 +10,7 @@ use castally_scenario::{
 };
 use indicatif::ProgressBar;
 
+use super::figures::Figures;
 use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName},
@@ -24,7 +25,7 @@ use crate::{
 };
 
 const SAMPLES: u32 = 5;
-const MEMORY_VISITS: usize = 3;
+const ROUNDS: u32 = 3;
 
 pub struct Lab<'a> {
     castally: &'a Castally,
@@ -34,37 +35,6 @@ pub struct Lab<'a> {
     pub(super) subject: &'a Subject,
     pub(super) on_spark: bool,
     pub(super) quick: bool,
-}
-
-/// What a real run showed.
-pub(super) struct Figures {
-    point: Point,
-    /// On Spark, the broadcast as one sample saw it.
-    pub seen: BroadcastSeen,
-}
-
-impl Figures {
-    /// The median, if the run has this metric.
-    pub fn find(&self, metric: &str) -> Option<f64> {
-        self.point.metrics.get(metric).map(|metric| metric.median)
-    }
-
-    pub fn get(&self, metric: &str) -> f64 {
-        self.find(metric).unwrap_or(0.0)
-    }
-
-    /// The peak of one broadcast. Later samples may also count pages of the one before, which the
-    /// allocator keeps for a second, so this is the least of all, the first included.
-    pub fn peak_memory(&self) -> Memory {
-        let least = |name: &str| {
-            let samples = self.point.metrics.get(name).into_iter();
-            samples.flat_map(|it| it.samples.iter().copied().chain(it.cold)).reduce(f64::min)
-        };
-        Memory {
-            driver: least("driver.peak_memory").unwrap_or(0.0),
-            executor: least("executor.peak_memory").unwrap_or(0.0),
-        }
-    }
 }
 
 impl<'a> Lab<'a> {
@@ -151,37 +121,53 @@ impl<'a> Lab<'a> {
         contents(&mut self.store, scenario, table)
     }
 
-    pub(super) fn broadcast(
+    /// The cases take turns, each time on a fresh cluster, so that a busy moment on the machine
+    /// spoils a few samples of many cases and not all the samples of one.
+    pub(super) fn broadcasts(
         &mut self,
-        case: Case,
-        contents: &Arc<Contents>,
-    ) -> Result<Figures, Failure> {
-        let (scenario, data) = self.point(case, contents)?;
-        let executors = counted(case.site.executors as usize, "executor");
-        self.run(&format!("{} to {executors}", case.settings), &scenario, &data)
+        cases: &[(Case, Arc<Contents>)],
+    ) -> Result<Vec<Figures>, Failure> {
+        let mut all = Vec::from_iter(cases.iter().map(|_| Figures::default()));
+        for _ in 0..self.rounds() {
+            for (figures, (case, contents)) in all.iter_mut().zip(cases) {
+                let (mut scenario, data) = self.point(*case, contents)?;
+                scenario.measure.samples = scenario.measure.samples.div_ceil(self.rounds());
+                let executors = counted(case.site.executors as usize, "executor");
+                let what = format!("{} to {executors}", case.settings);
+                figures.include(self.run(&what, &scenario, &data)?);
+            }
+        }
+        Ok(all)
     }
 
-    /// The mean peak of several fresh clusters, since each lays its heap over huge pages anew. A
-    /// run that has been `timed` counts as one.
+    /// On Spark a fresh cluster takes too long.
+    fn rounds(&self) -> u32 {
+        if self.quick || self.on_spark { 1 } else { ROUNDS }
+    }
+
+    /// The peak memory of a broadcast that need not be timed.
     pub(super) fn memory(
         &mut self,
         case: Case,
         contents: &Arc<Contents>,
-        timed: Option<&Figures>,
     ) -> Result<Memory, Failure> {
         let (mut scenario, data) = self.point(case, contents)?;
         (scenario.measure.warmup, scenario.measure.samples) = (0, 1);
-        let mut peaks = Vec::from_iter(timed.map(Figures::peak_memory));
-        while peaks.len() < if self.quick { 1 } else { MEMORY_VISITS } {
-            peaks.push(self.run("memory", &scenario, &data)?.peak_memory());
+        let mut figures = Figures::default();
+        for _ in 0..self.rounds() {
+            figures.include(self.run("memory", &scenario, &data)?);
         }
-        let mean = |of: fn(&Memory) -> f64| peaks.iter().map(of).sum::<f64>() / peaks.len() as f64;
-        Ok(Memory { driver: mean(|peak| peak.driver), executor: mean(|peak| peak.executor) })
+        Ok(figures.peak_memory())
     }
 
-    /// The engine's encoded size, which needs no real run.
+    /// The encoded size, which on the engine needs no real run.
     pub(super) fn wire(&mut self, case: Case, contents: &Arc<Contents>) -> Result<f64, Failure> {
         let (scenario, data) = self.point(case, contents)?;
+        if self.on_spark {
+            return Ok(self
+                .run("the encoded size", &scenario, &data)?
+                .get("broadcast.encoded_bytes"));
+        }
         let seen = self.simulate(&scenario, &data)?;
         Ok(seen.broadcasts.iter().filter_map(|table| table.encoded_bytes).sum::<u64>() as f64)
     }
@@ -223,17 +209,21 @@ impl<'a> Lab<'a> {
         self.progress.set_message(format!("measuring {what}"));
         let failed =
             |why: String| Failure::could_not_run(format!("the run of {what} failed: {why}"));
-        let figures = self.visit(scenario, data).map_err(|error| match error {
+        let (point, seen) = self.visit(scenario, data).map_err(|error| match error {
             BackendError::Point(why) => failed(why),
             other => Failure::could_not_run(other),
         })?;
-        match figures.point.verdict {
-            Verdict::Pass => Ok(figures),
-            _ => Err(failed(figures.point.problems.join("; "))),
+        match point.verdict {
+            Verdict::Pass => Ok(Figures { visits: vec![point], seen }),
+            _ => Err(failed(point.problems.join("; "))),
         }
     }
 
-    fn visit(&mut self, scenario: &Scenario, data: &Data) -> Result<Figures, BackendError> {
+    fn visit(
+        &mut self,
+        scenario: &Scenario,
+        data: &Data,
+    ) -> Result<(Point, BroadcastSeen), BackendError> {
         let fit = self.backend.fit(scenario);
         let mut measurement = Measurement::new(self.castally, scenario, data, &fit);
         let mut visit = measurement.open(self.backend.as_mut())?;
@@ -244,7 +234,7 @@ impl<'a> Lab<'a> {
             measurement.sample(visit.as_mut())?;
         }
         measurement.close(visit)?;
-        Ok(Figures { point: measurement.finish(), seen: seen.unwrap_or_default() })
+        Ok((measurement.finish(), seen.unwrap_or_default()))
     }
 
     fn simulate(&self, scenario: &Scenario, data: &Data) -> Result<Observation, Failure> {

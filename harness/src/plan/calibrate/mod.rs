@@ -2,6 +2,7 @@
 
 mod checks;
 mod codecs;
+mod figures;
 mod job;
 mod lab;
 mod sample;
@@ -16,7 +17,7 @@ use self::sample::Sample;
 use super::{
     Calibration,
     calibration::{BroadcastCosts, FORMAT, SampleFacts},
-    case::Case,
+    case::{Case, Codec},
 };
 use crate::{failure::Failure, measure};
 
@@ -69,16 +70,18 @@ pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure
     let mut costs: BroadcastCosts = transport::measure(lab, case, &sample, facts)?;
 
     let codecs = codecs::candidates(own, costs.sample.shape, as_written);
-    for (index, &codec) in codecs.iter().enumerate() {
-        // A core decodes more slowly while its neighbours do, as they will in a real broadcast.
-        let settings = codec.by(Strategy::Torrent, (!lab.on_spark).then_some(BLOCK_BYTES));
-        let case = case.with(settings).on(lab.executors());
-        let measured = codecs::measure(lab, case, &rows, &sample, &costs)?;
-        costs.codecs.push(measured);
-        if index == 0 {
-            // Each codec is an application of its own on Spark, and the first is still running.
-            let usable = if lab.on_spark { &codecs[..1] } else { &codecs };
-            calibration.checks = checks::built_in(lab, &sample, usable)?;
+    // A core decodes more slowly while its neighbours do, as they will in a real broadcast.
+    let (case, block_size) = (case.on(lab.executors()), (!lab.on_spark).then_some(BLOCK_BYTES));
+    let with = |codec: &Codec| (case.with(codec.by(Strategy::Torrent, block_size)), rows.clone());
+    // Each codec is an application of its own on Spark, so the checks use the first while it runs.
+    for group in codecs.chunks(if lab.on_spark { 1 } else { codecs.len() }) {
+        let cases = Vec::from_iter(group.iter().map(with));
+        for ((case, rows), figures) in cases.iter().zip(lab.broadcasts(&cases)?) {
+            let measured = codecs::costs(lab, *case, &figures, rows, &sample, &costs)?;
+            costs.codecs.push(measured);
+        }
+        if calibration.checks.is_empty() {
+            calibration.checks = checks::built_in(lab, &sample, group)?;
         }
     }
     Ok(Calibration { broadcast: Some(costs), ..calibration })

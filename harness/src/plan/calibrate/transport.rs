@@ -2,7 +2,7 @@
 
 use castally_scenario::{Broadcast, Shape, Size, Strategy};
 
-use super::{Lab, lab::Figures, sample::Sample};
+use super::{Lab, figures::Figures, sample::Sample};
 use crate::{
     failure::Failure,
     plan::{
@@ -32,33 +32,29 @@ pub fn measure(
     let few = 8;
     let table = Broadcast { shape: Shape::Bytes, size: Size(bytes), ..Broadcast::default() };
     let noise = lab.contents(&lab.subject.scenario, table)?;
-    let mut in_blocks = |count: u64| {
-        lab.broadcast(
-            case.with(Settings { block_size: Some(bytes / count), ..case.settings }),
-            &noise,
-        )
+    let in_blocks = |count: u64| {
+        (case.with(Settings { block_size: Some(bytes / count), ..case.settings }), noise.clone())
     };
-    let (fine, coarse) = (in_blocks(many)?, in_blocks(few)?);
-    let one_row = sample.part(0.0);
-    let empty = lab.broadcast(case, &one_row)?;
+    let runs = lab.broadcasts(&[in_blocks(many), in_blocks(few), (case, sample.part(0.0))])?;
+    let (fine, coarse, empty) = (&runs[0], &runs[1], &runs[2]);
 
     let executors = f64::from(case.site.executors);
     let gain = |from: &Figures, to: &Figures, metric| (to.get(metric) - from.get(metric)).max(0.0);
-    let each_block = |metric| gain(&coarse, &fine, metric) / (many - few) as f64;
+    let each_block = |metric| gain(coarse, fine, metric) / (many - few) as f64;
     let wait = each_block("broadcast.ready");
     let work = (each_block("driver.cpu") + each_block("executor.cpu")) / executors;
     // A JVM's time includes its compiler's, and no side can have worked longer than it took.
     let per_block = work.min(wait) / 2.0;
     let message_delay = (wait - per_block) / MESSAGES_PER_BLOCK;
     let each_byte = |seconds: f64| seconds.max(0.0) / (bytes as f64 * executors);
-    let sending = gain(&empty, &coarse, "driver.cpu") - gain(&empty, &coarse, "broadcast.encode");
+    let sending = gain(empty, coarse, "driver.cpu") - gain(empty, coarse, "broadcast.encode");
     let transport = Transport {
         send_per_byte: each_byte(sending),
         // Spark checks and stores a block before it asks for the next, so that work overlaps
         // nothing, and is counted with decoding.
         receive_per_byte: match lab.on_spark {
             true => 0.0,
-            false => each_byte(gain(&empty, &coarse, "executor.cpu")),
+            false => each_byte(gain(empty, coarse, "executor.cpu")),
         },
         per_block,
         message_delay,
@@ -90,7 +86,7 @@ fn process_memory(
     let mut peak = |part: f64, executors: u32, strategy, block_size| {
         let (rows, settings) = (sample.part(part), case.settings.codec.by(strategy, block_size));
         let case = case.with(settings).sized(rows.bytes()).on(executors);
-        lab.memory(case, &rows, None)
+        lab.memory(case, &rows)
     };
     let alone = peak(0.125, 1, Strategy::Pipeline, None)?;
     let crowd = peak(0.125, CROWD, Strategy::Pipeline, None)?;
