@@ -8,10 +8,10 @@ use std::error::Error;
 
 use castally_gate::{
     Policy, Status, compare_stored,
-    history::{History, find_steps},
+    history::{History, Step, drifts, find_steps},
     undisturbed,
 };
-use castally_results::{Machine, Metric, Point, Results, Verdict};
+use castally_results::{Machine, Metric, Point, Results, Unit, Verdict};
 use fastrand::Rng;
 
 use crate::{
@@ -78,24 +78,43 @@ pub fn change_point_rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {
         point.metrics.keys().map(|name| (index, name.clone())).collect::<Vec<_>>()
     };
     let series: Vec<_> = nights[0].points.iter().enumerate().flat_map(names).collect();
-    let course = |runs: &[&Results], point: usize, metric: &str| -> Vec<f64> {
-        runs.iter().map(|run| undisturbed(&run.points[point].metrics[metric]).ln()).collect()
+    let course = |runs: &[&Results], (point, metric): &(usize, String)| -> Vec<f64> {
+        runs.iter().map(|run| undisturbed(&run.points[*point].metrics[metric]).ln()).collect()
     };
-    let steps = |logs: &[f64]| find_steps(logs, series.len(), Policy::default().band.ln_1p());
+    let is_timing = |index: &usize| unit(&series[*index].1) == Unit::Seconds;
+    let timings = Vec::from_iter((0..series.len()).filter(is_timing));
+    let search = |courses: &[Vec<f64>]| -> Vec<Vec<Step>> {
+        let by_run = |&index: &usize| (0..).zip(courses[index].iter().copied()).collect();
+        let drifts = drifts(&Vec::from_iter(timings.iter().map(by_run)));
+        let steps = |(index, logs): (usize, &Vec<f64>)| {
+            let drift = timings.binary_search(&index).map_or(&[][..], |at| &drifts[at]);
+            find_steps(logs, drift, series.len(), Policy::default().band.ln_1p())
+        };
+        courses.iter().enumerate().map(steps).collect()
+    };
 
     let (mut alarms, mut found, mut placed, mut covered) = (vec![], vec![], vec![], vec![]);
+    let mut placed_in_all = Vec::new();
     for trial in 0..TRIALS {
         let runs: Vec<_> = (0..RUNS).map(|_| &nights[random.usize(..nights.len())]).collect();
-        let has_step =
-            |(point, metric): &(usize, String)| !steps(&course(&runs, *point, metric)).is_empty();
-        alarms.push(series.iter().any(has_step));
+        let courses = Vec::from_iter(series.iter().map(|series| course(&runs, series)));
+        alarms.push(search(&courses).iter().any(|steps| !steps.is_empty()));
 
         let (point, at) = (trial % recorded.points.len(), random.usize(20..=RUNS - 20));
-        let mut logs = course(&runs, point, &recorded.points[point].longest);
-        logs[at..].iter_mut().for_each(|log| *log += 1.1_f64.ln());
-        let steps = steps(&logs);
+        let longest = (point, recorded.points[point].longest.clone());
+        let watched = series.iter().position(|series| *series == longest).unwrap_or_default();
+        let with_step_in = |slowed: &[usize]| {
+            let mut courses = courses.clone();
+            for &index in slowed {
+                courses[index][at..].iter_mut().for_each(|log| *log += 1.1_f64.ln());
+            }
+            search(&courses).swap_remove(watched)
+        };
+        let is_placed = |steps: &[Step]| matches!(steps, [step] if step.at.abs_diff(at) <= 2);
+        placed_in_all.push(is_placed(&with_step_in(&timings)));
+        let steps = with_step_in(&[watched]);
         found.push(!steps.is_empty());
-        placed.push(matches!(&steps[..], [step] if step.at.abs_diff(at) <= 2));
+        placed.push(is_placed(&steps));
         covered.push(steps.iter().any(|step| step.plausible.contains(&at)));
     }
     vec![
@@ -103,6 +122,7 @@ pub fn change_point_rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {
         Rate::of("history with a 10% step: found", found),
         Rate::of("history with a 10% step: placed within 2 runs", placed),
         Rate::of("history with a 10% step: within the widest range named", covered),
+        Rate::of("history with a 10% step in every timing: placed within 2 runs", placed_in_all),
     ]
 }
 

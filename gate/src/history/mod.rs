@@ -1,5 +1,6 @@
 //! Runs kept in one SQLite file, and the change points in them.
 
+mod drift;
 mod file;
 mod review;
 mod series;
@@ -9,6 +10,7 @@ mod write;
 use std::path::{Path, PathBuf};
 
 use castally_results::Results;
+pub use drift::drifts;
 pub use file::Problem;
 pub(crate) use review::Trend;
 pub use review::{Change, Review, SeriesName, State, Watch};

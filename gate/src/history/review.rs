@@ -10,7 +10,7 @@ use castally_results::Unit;
 use serde::Serialize;
 
 use super::{
-    Run, Series,
+    Run, Series, drifts,
     series::Course,
     steps::{self, MIN_LEVEL, Step},
 };
@@ -136,9 +136,11 @@ impl Review {
             absent: absent(all),
             trends: Vec::new(),
         };
+        let drifts = drifts_by_row(noisy());
         for series in all {
             for course in series.courses.iter().filter(|course| !course.values.is_empty()) {
-                review.add(series, course, searched, policy);
+                let drift = drifts.get(&course.row).map_or(&[][..], Vec::as_slice);
+                review.add(series, course, drift, searched, policy);
             }
         }
         review.changes.sort_by_key(|change| {
@@ -147,13 +149,20 @@ impl Review {
         review
     }
 
-    fn add(&mut self, series: &Series, course: &Course, searched: usize, policy: &Policy) {
+    fn add(
+        &mut self,
+        series: &Series,
+        course: &Course,
+        drift: &[f64],
+        searched: usize,
+        policy: &Policy,
+    ) {
         let Course { values, runs, .. } = course;
         let logs: Vec<f64> = values.iter().map(|value| value.ln()).collect();
         let found = if course.exact {
             exact_steps(course, policy)
         } else {
-            steps::find(&logs, searched, policy.log_band())
+            steps::find(&logs, drift, searched, policy.log_band())
         };
         let levels: Vec<_> = steps::levels(found.iter().map(|step| step.at), values.len())
             .into_iter()
@@ -214,6 +223,17 @@ impl Review {
             regressed,
         });
     }
+}
+
+/// For the timings among `courses`. A run belongs to one machine, so machines do not mix.
+fn drifts_by_row<'a>(courses: impl Iterator<Item = &'a Course>) -> HashMap<i64, Vec<f64>> {
+    let timing = |course: &Course| {
+        let logs = course.runs.iter().zip(&course.values).map(|(run, it)| (run.row, it.ln()));
+        (course.row, logs.collect())
+    };
+    let (rows, timings): (Vec<_>, Vec<_>) =
+        courses.filter(|course| course.unit == Unit::Seconds).map(timing).unzip();
+    rows.into_iter().zip(drifts(&timings)).collect()
 }
 
 fn name(series: &Series) -> SeriesName {

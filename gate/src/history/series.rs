@@ -89,7 +89,7 @@ impl Series {
         if logs.len() < MIN_RUNS {
             return None;
         }
-        let found = steps::find(logs, 1, 0.0);
+        let found = steps::find(logs, &[], 1, 0.0);
         let levels = steps::levels(found.iter().map(|step| step.at), logs.len());
         let squares = levels.iter().flat_map(|level| {
             let centre = median(&logs[level.clone()]);

@@ -4,8 +4,14 @@
 //! binary segmentation (Kovács and others, Biometrika 110, 2023), which takes log-linear
 //! time and also finds short excursions. The weakest candidate is dropped until each one left
 //! passes two tests, corrected for every place and series that was searched.
+//!
+//! A timing is searched twice. Less the machine's drift, it shows smaller steps of its own. As it
+//! is, it shows those that it shares with most other timings.
 
-use std::ops::{Range, RangeInclusive};
+use std::{
+    cmp::Ordering,
+    ops::{Range, RangeInclusive},
+};
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF};
 
@@ -22,6 +28,9 @@ const MIN_NOISE: f64 = 0.003;
 const WILD: f64 = 3.0;
 /// The t statistic that makes a split a candidate.
 const CANDIDATE: f64 = 4.0;
+/// The t statistic, 1% on one side, with which a step must also show before the drift is taken
+/// out. Otherwise a timing would seem to regress when most others improve.
+const CONFIRMED: f64 = 2.33;
 /// A place is plausible while twice its log-likelihood is within this of the best: the 95% point
 /// of the larger of two exponential variables, one for each side.
 const PLAUSIBLE: f64 = 7.35;
@@ -36,31 +45,20 @@ pub struct Step {
     pub error: f64,
 }
 
-/// The steps of at least `least` in `logs`, which is one of `searched` such series.
-pub fn find(logs: &[f64], searched: usize, least: f64) -> Vec<Step> {
+/// The steps of at least `least` in `logs`, which is one of `searched` such series. `drift` is
+/// the machine's in each run, or empty.
+pub fn find(logs: &[f64], drift: &[f64], searched: usize, least: f64) -> Vec<Step> {
     if logs.len() < 2 * MIN_LEVEL {
         return Vec::new();
     }
-    let signal = Signal::new(logs);
-    let chance = FALSE_ALARMS / (searched.max(1) * logs.len()) as f64;
-    let mut cuts = signal.candidates();
-    loop {
-        // Moving one cut changes the best place of the next, so they settle in order.
-        for index in 0..cuts.len() {
-            let best = signal.best_cut(around(&cuts, index, logs.len()));
-            cuts[index] = best.map_or(cuts[index], |(at, _)| at);
-        }
-        let judged: Vec<Judged> = (0..cuts.len())
-            .map(|index| signal.judge(around(&cuts, index, logs.len()), cuts[index]))
-            .collect();
-        let weakest = (judged.iter().enumerate())
-            .filter(|(_, judged)| judged.chance > chance || judged.size < least)
-            .min_by(|(_, a), (_, b)| a.strength().total_cmp(&b.strength()));
-        match weakest {
-            Some((index, _)) => cuts.remove(index),
-            None => return judged.into_iter().map(|judged| judged.step).collect(),
-        };
+    let mut chance = FALSE_ALARMS / (searched.max(1) * logs.len()) as f64;
+    let mut own = Vec::new();
+    if drift.iter().any(|&drift| drift != 0.0) {
+        chance /= 2.0;
+        let steadied = Vec::from_iter(logs.iter().zip(drift).map(|(log, drift)| log - drift));
+        own = Signal::new(&steadied).steps(&[], chance, least);
     }
+    Signal::new(logs).steps(&own, chance, least).into_iter().map(|judged| judged.step).collect()
 }
 
 /// The stretches between these cuts of `runs` runs.
@@ -92,14 +90,14 @@ struct Signal<'a> {
 
 struct Judged {
     step: Step,
-    size: f64,
+    shift: f64,
     /// That noise alone would look like this at one given place.
     chance: f64,
 }
 
 impl Judged {
     fn strength(&self) -> f64 {
-        self.size / self.step.error
+        self.shift.abs() / self.step.error
     }
 }
 
@@ -118,6 +116,46 @@ impl<'a> Signal<'a> {
         let mut sums = vec![0.0];
         tamed.iter().for_each(|log| sums.push(sums[sums.len() - 1] + log));
         Self { logs, noise, tamed, sums }
+    }
+
+    /// The `own` steps are proven and placed already, and need only show in this signal too.
+    fn steps(&self, own: &[Judged], chance: f64, least: f64) -> Vec<Judged> {
+        let own_at = |at: usize| own.iter().find(|own| own.step.at == at);
+        let holds = |judged: &Judged| match own_at(judged.step.at) {
+            Some(own) => {
+                judged.shift * own.shift.signum() >= least && judged.strength() >= CONFIRMED
+            }
+            None => judged.chance <= chance && judged.shift.abs() >= least,
+        };
+        let mut cuts = self.candidates();
+        cuts.retain(|at| own.iter().all(|own| own.step.at.abs_diff(*at) >= MIN_LEVEL));
+        cuts.extend(own.iter().map(|own| own.step.at));
+        cuts.sort_unstable();
+        loop {
+            // Moving one cut changes the best place of the next, so they settle in order.
+            for index in 0..cuts.len() {
+                if own_at(cuts[index]).is_none() {
+                    let best = self.best_cut(around(&cuts, index, self.logs.len()));
+                    cuts[index] = best.map_or(cuts[index], |(at, _)| at);
+                }
+            }
+            let judge = |index: usize| {
+                let mut judged = self.judge(around(&cuts, index, self.logs.len()), cuts[index]);
+                if let Some(own) = own_at(cuts[index]) {
+                    judged.step.plausible = own.step.plausible.clone();
+                }
+                judged
+            };
+            let judged = Vec::from_iter((0..cuts.len()).map(judge));
+            let rank = |judged: &Judged| (own_at(judged.step.at).is_some(), judged.strength());
+            let weakest = (judged.iter().enumerate())
+                .filter(|(_, judged)| !holds(judged))
+                .min_by(|(_, a), (_, b)| rank(a).partial_cmp(&rank(b)).unwrap_or(Ordering::Equal));
+            match weakest {
+                Some((index, _)) => cuts.remove(index),
+                None => return judged,
+            };
+        }
     }
 
     fn level(&self, runs: Range<usize>) -> f64 {
@@ -168,16 +206,16 @@ impl<'a> Signal<'a> {
         let (variance, spell) = self.scatter([before.clone(), after.clone()]);
         let variance = variance * spell;
         let error = (variance / before.len() as f64 + variance / after.len() as f64).sqrt();
-        let size = (self.level(after.clone()) - self.level(before.clone())).abs();
+        let shift = self.level(after.clone()) - self.level(before.clone());
         let freedom = (self.logs.len() - 2) as f64 / spell;
-        let by_t_test = 2.0 * student(freedom as usize).sf(size / error);
+        let by_t_test = 2.0 * student(freedom as usize).sf(shift.abs() / error);
         let best = self.gain(&runs, at);
         let mut near = Self::places(&runs)
             .filter(|&other| best - self.gain(&runs, other) <= PLAUSIBLE * variance);
         let first = near.next().unwrap_or(at);
         let plausible = first..=near.next_back().unwrap_or(first);
         let chance = by_t_test.max(self.chance_by_precedent(before, after));
-        Judged { step: Step { at, plausible, error }, size, chance }
+        Judged { step: Step { at, plausible, error }, shift, chance }
     }
 
     /// The variance of a run, and how many runs are worth one independent run: more than one if

@@ -7,7 +7,7 @@ use castally_gate::{
 use castally_results::{Results, Verdict};
 use fastrand::Rng;
 
-use crate::support::{BYTES, add, history_of, nights, noise, point};
+use crate::support::{BYTES, add, history_of, night, nights, noise, point};
 
 fn review(history: &mut History) -> Review {
     history.review(None, &Policy::default()).unwrap()
@@ -50,7 +50,7 @@ fn noise_of_many_shapes_has_no_steps() {
     for (shape, next) in shapes.iter().enumerate() {
         let with_steps = (0..200).filter(|_| {
             let series = std::iter::successors(Some(0.0), |&last| Some(next(&mut random, last)));
-            !find_steps(&series.take(100).collect::<Vec<_>>(), 12, 0.05).is_empty()
+            !find_steps(&series.take(100).collect::<Vec<_>>(), &[], 12, 0.05).is_empty()
         });
         let with_steps = with_steps.count();
         assert!(with_steps <= 1, "{with_steps} of shape {shape}");
@@ -133,4 +133,37 @@ fn a_thousand_runs_give_each_of_their_steps_and_a_page() {
     assert_eq!(places, (1..10).map(|step| format!("run-{step}00")).collect::<Vec<_>>());
     let page = review.trends_html();
     assert!(page.contains("<svg") && page.contains("run-900") && !page.contains("<script>"));
+}
+
+/// 100 nights of 8 points on a machine whose speed varies by 12%, with these factors from the 60th.
+fn drifting(factors: [f64; 8]) -> Vec<Results> {
+    let mut random = Rng::with_seed(5);
+    let run = |at| {
+        let machine = noise(&mut random, 0.12);
+        let measure = |(size, factor): (u32, f64)| {
+            let step = if at < 60 { 1.0 } else { factor };
+            point(size, 0.03 * machine * step * noise(&mut random, 0.02))
+        };
+        Results { points: (0..).zip(factors).map(measure).collect(), ..night(at, 0.0) }
+    };
+    (0..100).map(run).collect()
+}
+
+#[test]
+fn the_other_timings_show_a_step_that_the_machines_drift_would_hide() {
+    let mut runs = drifting([1.12, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    assert_eq!(states(&review_of(&runs)), [("run-60", State::Regressed)]);
+    runs.iter_mut().for_each(|run| run.points.truncate(1));
+    assert_eq!(states(&review_of(&runs)), []);
+}
+
+#[test]
+fn a_step_of_most_timings_is_neither_taken_for_drift_nor_blamed_on_the_rest() {
+    let count = |factors, state| {
+        let changes = review_of(&drifting(factors)).changes;
+        assert!(changes.iter().all(|change| change.state == state), "{changes:?}");
+        changes.len()
+    };
+    assert_eq!(count([1.5; 8], State::Regressed), 8);
+    assert_eq!(count([1.0, 0.6, 0.6, 0.6, 0.6, 0.6, 0.6, 0.6], State::Improved), 7);
 }
