@@ -7,7 +7,6 @@ use castally_scenario::{LinkRate, Shape, Strategy, Sweep, data::Contents};
 use super::{Lab, sample::Sample};
 use crate::{
     failure::Failure,
-    links::Network,
     plan::{
         Calibration,
         calibration::Check,
@@ -38,7 +37,7 @@ pub fn built_in(lab: &mut Lab, sample: &Sample, codecs: &[Codec]) -> Result<Vec<
         }
         false => ON_THE_ENGINE.into(),
     };
-    let can_shape = !lab.on_spark && !lab.quick && Network::create(2, LinkRate(1 << 30)).is_ok();
+    let can_shape = lab.can_shape();
     // Repeated rows compress better than the rows that they stand for.
     let is_fair = |codec: &&Codec| sample.unrepeated.is_none() || **codec == codec.uncompressed();
     let codecs: Vec<&Codec> = codecs.iter().filter(is_fair).collect();
@@ -52,7 +51,7 @@ pub fn built_in(lab: &mut Lab, sample: &Sample, codecs: &[Codec]) -> Result<Vec<
         let (settings, site) = (codec.by(strategy, block), lab.site(executors, link));
         cases.push((Case { bytes: rows.bytes(), settings, site }, rows));
     }
-    run(lab, &cases)
+    run(lab, &cases, 1)
 }
 
 /// Broadcasts the table of every point of `sweep`, and makes those the calibration's checks.
@@ -75,15 +74,16 @@ pub fn check(lab: &mut Lab, sweep: &Sweep, calibration: &mut Calibration) -> Res
         let rows = lab.contents(scenario, table.clone())?;
         cases.push((Case { bytes: rows.bytes(), settings, site }, rows));
     }
-    calibration.checks = run(lab, &cases)?;
+    calibration.checks = run(lab, &cases, lab.rounds())?;
     Ok(())
 }
 
-fn run(lab: &mut Lab, cases: &[(Case, Arc<Contents>)]) -> Result<Vec<Check>, Failure> {
-    let checks = cases.iter().zip(lab.broadcasts(cases)?).map(|(&(case, _), figures)| Check {
-        case,
-        ready: figures.get("broadcast.ready"),
-        peak_memory: (!lab.on_spark).then(|| figures.peak_memory()),
-    });
+fn run(lab: &mut Lab, cases: &[(Case, Arc<Contents>)], rounds: u32) -> Result<Vec<Check>, Failure> {
+    let checks =
+        cases.iter().zip(lab.broadcasts(cases, rounds)?).map(|(&(case, _), figures)| Check {
+            case,
+            ready: figures.get("broadcast.ready"),
+            peak_memory: (!lab.on_spark).then(|| figures.peak_memory()),
+        });
     Ok(checks.collect())
 }

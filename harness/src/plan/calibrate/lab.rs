@@ -15,6 +15,7 @@ use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName},
     failure::Failure,
+    links::Network,
     measure::{self, Measurement},
     observation::{BroadcastSeen, Observation},
     plan::{
@@ -25,6 +26,8 @@ use crate::{
 };
 
 const SAMPLES: u32 = 5;
+/// A process grows its heap, page by page, in each of its first three broadcasts.
+const WARMUP: u32 = 3;
 const ROUNDS: u32 = 3;
 
 pub struct Lab<'a> {
@@ -53,6 +56,11 @@ impl<'a> Lab<'a> {
 
     fn has_own_cluster(&self) -> bool {
         self.on_spark && self.subject.scenario.spark.master.is_some()
+    }
+
+    /// Whether runs may use shaped links.
+    pub(super) fn can_shape(&self) -> bool {
+        !self.on_spark && !self.quick && Network::create(2, LinkRate(1 << 30)).is_ok()
     }
 
     /// The executors of jobs. Each has a core to itself, so that times are those of one core.
@@ -126,12 +134,16 @@ impl<'a> Lab<'a> {
     pub(super) fn broadcasts(
         &mut self,
         cases: &[(Case, Arc<Contents>)],
+        rounds: u32,
     ) -> Result<Vec<Figures>, Failure> {
         let mut all = Vec::from_iter(cases.iter().map(|_| Figures::default()));
-        for _ in 0..self.rounds() {
+        for _ in 0..rounds {
             for (figures, (case, contents)) in all.iter_mut().zip(cases) {
                 let (mut scenario, data) = self.point(*case, contents)?;
-                scenario.measure.samples = scenario.measure.samples.div_ceil(self.rounds());
+                scenario.measure.samples = scenario.measure.samples.div_ceil(rounds);
+                if !self.quick && !self.on_spark {
+                    scenario.measure.warmup = WARMUP;
+                }
                 let executors = counted(case.site.executors as usize, "executor");
                 let what = format!("{} to {executors}", case.settings);
                 figures.include(self.run(&what, &scenario, &data)?);
@@ -141,7 +153,7 @@ impl<'a> Lab<'a> {
     }
 
     /// On Spark a fresh cluster takes too long.
-    fn rounds(&self) -> u32 {
+    pub(super) fn rounds(&self) -> u32 {
         if self.quick || self.on_spark { 1 } else { ROUNDS }
     }
 

@@ -76,7 +76,7 @@ pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure
     // Each codec is an application of its own on Spark, so the checks use the first while it runs.
     for group in codecs.chunks(if lab.on_spark { 1 } else { codecs.len() }) {
         let cases = Vec::from_iter(group.iter().map(with));
-        for ((case, rows), figures) in cases.iter().zip(lab.broadcasts(&cases)?) {
+        for ((case, rows), figures) in cases.iter().zip(lab.broadcasts(&cases, lab.rounds())?) {
             let measured = codecs::costs(lab, *case, &figures, rows, &sample, &costs)?;
             costs.codecs.push(measured);
         }

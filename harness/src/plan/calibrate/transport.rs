@@ -1,6 +1,8 @@
 //! What moving a byte, a block and an empty broadcast costs, and what idle processes hold.
 
-use castally_scenario::{Broadcast, Shape, Size, Strategy};
+use std::sync::Arc;
+
+use castally_scenario::{Broadcast, LinkRate, Shape, Size, Strategy, data::Contents};
 
 use super::{Lab, figures::Figures, sample::Sample};
 use crate::{
@@ -14,8 +16,11 @@ use crate::{
 
 /// Under `torrent` a block takes four messages: where is it, there, send it, and the block.
 const MESSAGES_PER_BLOCK: f64 = 4.0;
-/// The executors that show what each connection adds to memory.
+/// The executors that show what each connection adds to memory, and each packet to the work.
 const CROWD: u32 = 13;
+const CROWD_LINK: LinkRate = LinkRate(2_000_000_000);
+const CROWD_BYTES: u64 = 32 << 20;
+const CROWD_BLOCKS: u64 = 32;
 
 /// The costs with no codec yet. `case` has the settings and the cluster to use.
 pub fn measure(
@@ -30,12 +35,12 @@ pub fn measure(
         _ => (64 << 20, 2048),
     };
     let few = 8;
-    let table = Broadcast { shape: Shape::Bytes, size: Size(bytes), ..Broadcast::default() };
-    let noise = lab.contents(&lab.subject.scenario, table)?;
+    let noise = random_bytes(lab, bytes)?;
     let in_blocks = |count: u64| {
         (case.with(Settings { block_size: Some(bytes / count), ..case.settings }), noise.clone())
     };
-    let runs = lab.broadcasts(&[in_blocks(many), in_blocks(few), (case, sample.part(0.0))])?;
+    let runs =
+        lab.broadcasts(&[in_blocks(many), in_blocks(few), (case, sample.part(0.0))], lab.rounds())?;
     let (fine, coarse, empty) = (&runs[0], &runs[1], &runs[2]);
 
     let executors = f64::from(case.site.executors);
@@ -48,7 +53,7 @@ pub fn measure(
     let message_delay = (wait - per_block) / MESSAGES_PER_BLOCK;
     let each_byte = |seconds: f64| seconds.max(0.0) / (bytes as f64 * executors);
     let sending = gain(empty, coarse, "driver.cpu") - gain(empty, coarse, "broadcast.encode");
-    let transport = Transport {
+    let mut transport = Transport {
         send_per_byte: each_byte(sending),
         // Spark checks and stores a block before it asks for the next, so that work overlaps
         // nothing, and is counted with decoding.
@@ -60,6 +65,10 @@ pub fn measure(
         message_delay,
         per_broadcast: empty.get("broadcast.ready"),
     };
+
+    if lab.can_shape() {
+        scale_to_a_link(lab, case, &mut transport)?;
+    }
 
     let mut costs = BroadcastCosts {
         sample: facts,
@@ -73,6 +82,31 @@ pub fn measure(
         process_memory(lab, case, sample, empty.peak_memory(), &mut costs)?;
     }
     Ok(costs)
+}
+
+/// Loopback spares the kernel most of its work on packets, so it gives only the shares of sender
+/// and receiver. Their sum comes from a link. The crowd keeps every core busy, or the kernel would
+/// do that work in idle time, where no process is charged for it.
+fn scale_to_a_link(lab: &mut Lab, case: Case, transport: &mut Transport) -> Result<(), Failure> {
+    let settings =
+        case.settings.codec.uncompressed().by(Strategy::Pipeline, Some(CROWD_BYTES / CROWD_BLOCKS));
+    let case = Case { bytes: CROWD_BYTES, settings, site: lab.site(CROWD, Some(CROWD_LINK)) };
+    let noise = random_bytes(lab, CROWD_BYTES)?;
+    let figures = &lab.broadcasts(&[(case, noise)], 1)?[0];
+    let each_copy = (figures.get("driver.cpu") + figures.get("executor.cpu")) / f64::from(CROWD);
+    let on_blocks = 2.0 * transport.per_block * CROWD_BLOCKS as f64;
+    let on_loopback = (transport.send_per_byte + transport.receive_per_byte) * CROWD_BYTES as f64;
+    if on_loopback > 0.0 {
+        let factor = ((each_copy - on_blocks) / on_loopback).max(1.0);
+        transport.send_per_byte *= factor;
+        transport.receive_per_byte *= factor;
+    }
+    Ok(())
+}
+
+fn random_bytes(lab: &mut Lab, bytes: u64) -> Result<Arc<Contents>, Failure> {
+    let table = Broadcast { shape: Shape::Bytes, size: Size(bytes), ..Broadcast::default() };
+    lab.contents(&lab.subject.scenario, table)
 }
 
 /// What processes hold that does not grow with the table.
