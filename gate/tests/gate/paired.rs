@@ -104,7 +104,7 @@ fn a_metric_too_noisy_to_decide_does_not_starve_the_others() {
     let caught = (0..50).filter(|&seed| {
         let mut random = Rng::with_seed(seed);
         let experiment = compare(130, Better::Lower, |point| match point {
-            0..4 => noise(&mut random, 0.3),
+            0..=3 => noise(&mut random, 0.3),
             5 => 1.05 * noise(&mut random, 0.03),
             _ => noise(&mut random, 0.03),
         });
