@@ -135,11 +135,11 @@ fn a_thousand_runs_give_each_of_their_steps_and_a_page() {
     assert!(page.contains("<svg") && page.contains("run-900") && !page.contains("<script>"));
 }
 
-/// 100 nights of 8 points on a machine whose speed varies by 12%, with these factors from the 60th.
+/// 100 nights of 8 points on a machine whose speed varies by 18%, with these factors from the 60th.
 fn drifting(factors: [f64; 8]) -> Vec<Results> {
     let mut random = Rng::with_seed(5);
     let run = |at| {
-        let machine = noise(&mut random, 0.12);
+        let machine = noise(&mut random, 0.18);
         let measure = |(size, factor): (u32, f64)| {
             let step = if at < 60 { 1.0 } else { factor };
             point(size, 0.03 * machine * step * noise(&mut random, 0.02))
