@@ -16,7 +16,7 @@ use fastrand::Rng;
 
 use crate::{
     Rate,
-    recorded::{Recorded, RecordedPoint, unit},
+    recorded::{Recorded, RecordedPoint, unit_of},
 };
 
 const ROUNDS: usize = 3;
@@ -81,7 +81,7 @@ pub fn change_point_rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {
     let course = |runs: &[&Results], (point, metric): &(usize, String)| -> Vec<f64> {
         runs.iter().map(|run| undisturbed(&run.points[*point].metrics[metric]).ln()).collect()
     };
-    let is_timing = |index: &usize| unit(&series[*index].1) == Unit::Seconds;
+    let is_timing = |index: &usize| unit_of(&series[*index].1) == Unit::Seconds;
     let timings = Vec::from_iter((0..series.len()).filter(is_timing));
     let search = |courses: &[Vec<f64>]| -> Vec<Vec<Step>> {
         let by_run = |&index: &usize| (0..).zip(courses[index].iter().copied()).collect();
@@ -144,7 +144,7 @@ fn measured(index: usize, point: &RecordedPoint, first: usize, new_side: bool) -
             .map(|&(base, new)| if new_side { new } else { base });
         (
             name.clone(),
-            Metric::from_samples(unit(name), turns.better, false, samples.collect(), None),
+            Metric::from_samples(unit_of(name), turns.better, false, samples.collect(), None),
         )
     });
     Point {

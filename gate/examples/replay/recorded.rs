@@ -16,7 +16,7 @@ pub struct RecordedPoint {
     pub longest: String,
 }
 
-pub fn unit(metric: &str) -> Unit {
+pub fn unit_of(metric: &str) -> Unit {
     if metric.ends_with("memory") { Unit::Bytes } else { Unit::Seconds }
 }
 
@@ -61,7 +61,7 @@ impl Recorded {
 
 impl RecordedPoint {
     fn new(pairs: Vec<Pair>) -> Option<Self> {
-        let timings = pairs.first()?.metrics.keys().filter(|name| unit(name) == Unit::Seconds);
+        let timings = pairs.first()?.metrics.keys().filter(|name| unit_of(name) == Unit::Seconds);
         let length = |name: &str| middle(pairs.iter().map(|pair| pair.metrics[name].samples[0].0));
         let longest = timings.max_by(|a, b| length(a).total_cmp(&length(b)))?.clone();
         Some(Self { pairs, longest })

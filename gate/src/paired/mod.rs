@@ -2,10 +2,12 @@
 //!
 //! It runs nothing itself, so the same code judges live processes and recordings of them.
 
+mod lead;
 mod pair;
 mod recording;
 mod track;
 mod wealth;
+mod weight;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +15,7 @@ use castally_results::{Better, Point};
 pub use pair::{Pair, Turns};
 pub use recording::Recording;
 use track::Track;
+use weight::weight;
 
 use crate::{
     Comparison, Estimate, FALSE_ALARMS, Method, Policy, Status, comparison::OUTPUT_FORMAT,
@@ -21,8 +24,6 @@ use crate::{
 
 /// The most of the time that goes into proving improvements while other points still wait.
 const IMPROVEMENTS_SHARE: f64 = 0.3;
-/// A memory figure's share of the false alarms, beside a timing's. Timings need the most pairs.
-const MEMORY_WEIGHT: f64 = 0.2;
 
 /// A paired comparison of some points within a budget.
 pub struct Experiment {
@@ -79,16 +80,16 @@ impl Experiment {
         point.seconds += pair.seconds;
         point.latest_seconds = pair.seconds.min(point.seconds / point.pairs as f64);
         for (name, turns) in &pair.metrics {
-            let Some(difference) = turns.difference() else { continue };
-            let fresh = || (turns.better, Track::new(&self.policy));
-            point.tracks.entry(name.clone()).or_insert_with(fresh).1.push(difference);
+            let Some(contrast) = turns.contrast() else { continue };
+            let fresh =
+                || (turns.better, Track::new(&self.policy, weight(name, pair, &self.policy)));
+            point.tracks.entry(name.clone()).or_insert_with(fresh).1.push(contrast);
         }
-        let share = self.false_alarms_by_weight();
-        let unproven = || {
-            self.gated(&self.points[index]).filter(|(weight, track)| track.is_open(share * weight))
-        };
-        let urgency = unproven().map(|(_, track)| track.urgency()).reduce(f64::max);
-        let looks_improved = unproven().any(|(_, track)| track.looks_improved());
+        let false_alarms = self.false_alarms();
+        let unproven =
+            || self.gated(&self.points[index]).filter(|track| track.is_open(false_alarms));
+        let urgency = unproven().map(Track::urgency).reduce(f64::max);
+        let looks_improved = unproven().any(|track| track.lead.looks_improved());
         (self.points[index].urgency, self.points[index].looks_improved) = (urgency, looks_improved);
     }
 
@@ -100,7 +101,7 @@ impl Experiment {
     /// What the pairs so far say about a metric, if there are any. It is cheaper than
     /// [`estimate`](Self::estimate).
     pub fn status(&self, point: usize, metric: &str) -> Option<Status> {
-        Some(self.points[point].tracks.get(metric)?.1.status(self.false_alarms(metric)))
+        Some(self.points[point].tracks.get(metric)?.1.status(self.false_alarms()))
     }
 
     pub fn estimate(&self, point: usize, metric: &str) -> Option<Estimate> {
@@ -109,7 +110,7 @@ impl Experiment {
         let first_round: f64 = self.points.iter().map(|point| point.latest_seconds).sum();
         // Had it looked slow, it would have shared the rest with the search and its false leads.
         let spare = ((self.budget - first_round) / 2.0).max(0.0);
-        let mut estimate = track.estimate(self.false_alarms(metric), spare / point.latest_seconds);
+        let mut estimate = track.estimate(self.false_alarms(), spare / point.latest_seconds);
         if worsening(*better) < 0.0 {
             estimate.shift = -estimate.shift;
             estimate.interval = estimate.interval.map(|(low, high)| (-high, -low));
@@ -146,21 +147,16 @@ impl Experiment {
         self.points.iter().map(|point| point.seconds).sum()
     }
 
-    /// Each with its weight.
-    fn gated<'a>(&'a self, point: &'a Subject) -> impl Iterator<Item = (f64, &'a Track)> {
+    fn gated<'a>(&'a self, point: &'a Subject) -> impl Iterator<Item = &'a Track> {
         let gated = point.tracks.iter().filter(|(name, _)| self.policy.gates(name));
-        gated.map(|(name, (_, track))| (weight(name), track))
+        gated.map(|(_, (_, track))| track)
     }
 
-    /// A metric's share of the error budget. Every point has had a pair, and so shown which
-    /// metrics it has, long before any has had enough to be called changed.
-    fn false_alarms(&self, metric: &str) -> f64 {
-        self.false_alarms_by_weight() * weight(metric)
-    }
-
-    fn false_alarms_by_weight(&self) -> f64 {
+    /// The share of the error budget for a metric of weight 1. Every point has had a pair, and so
+    /// shown which metrics it has, long before any has had enough to be called changed.
+    fn false_alarms(&self) -> f64 {
         let gated = self.points.iter().flat_map(|point| self.gated(point));
-        FALSE_ALARMS / gated.map(|(weight, _)| weight).sum::<f64>().max(1.0)
+        FALSE_ALARMS / gated.map(|track| track.weight).sum::<f64>().max(1.0)
     }
 }
 
@@ -168,8 +164,4 @@ impl Subject {
     fn is_decided(&self) -> bool {
         self.withdrawn || (self.pairs > 0 && self.urgency.is_none())
     }
-}
-
-fn weight(metric: &str) -> f64 {
-    if metric.ends_with("memory") { MEMORY_WEIGHT } else { 1.0 }
 }

@@ -1,6 +1,6 @@
 //! One metric of one point, pair after pair.
 
-use super::wealth::Wealth;
+use super::{lead::Lead, pair::Contrast, wealth::Wealth};
 use crate::{
     Estimate, Policy, Status,
     policy::MISSED_BY_INTERVAL,
@@ -12,24 +12,18 @@ use crate::{
 const GROSS_PAIRS: usize = 6;
 const GROSS: f64 = std::f64::consts::LN_2;
 
-/// The noise of a pair that is assumed until some have been seen, and its weight in pairs. This
-/// only steers where pairs go, so a wrong guess costs time and never a false alarm.
-const ASSUMED_NOISE: f64 = 0.04;
-const ASSUMED_PAIRS: f64 = 3.0;
-
-/// The [`Track::suspicion`] above which a metric is not left as unchanged, and that above which an
-/// improvement is worth proving.
-const SUSPICIOUS: f64 = 0.5;
-const PROMISING: f64 = 5.0;
-
 /// The normal quantile for a chance of 90%.
 const NINE_IN_TEN: f64 = 1.2816;
 
 pub(super) struct Track {
     /// Logarithms of each pair's ratio, positive if the new side was worse.
     differences: Vec<f64>,
+    /// How much is bet on each of them.
+    trusts: Vec<f64>,
+    /// Its share of the false alarms and of the search, beside the other metrics'.
+    pub weight: f64,
+    pub lead: Lead,
     shift: f64,
-    noise: f64,
     band: f64,
     floor: f64,
     worse: Wealth,
@@ -39,11 +33,13 @@ pub(super) struct Track {
 }
 
 impl Track {
-    pub fn new(policy: &Policy) -> Self {
+    pub fn new(policy: &Policy, weight: f64) -> Self {
         Self {
             differences: Vec::new(),
+            trusts: Vec::new(),
+            weight,
+            lead: Lead::new(policy.log_band()),
             shift: 0.0,
-            noise: 0.0,
             band: policy.log_band(),
             floor: policy.log_floor(),
             worse: Wealth::default(),
@@ -53,21 +49,23 @@ impl Track {
         }
     }
 
-    pub fn push(&mut self, difference: f64) {
+    pub fn push(&mut self, contrast: Contrast) {
+        let (difference, trust) = (contrast.difference, self.lead.push(contrast));
         self.differences.push(difference);
+        self.trusts.push(trust);
         self.shift = trimmed_mean(&self.differences);
-        self.noise = deviation(&self.differences, self.shift);
-        self.worse.bet(difference);
-        self.better.bet(-difference);
-        self.below_band_top.bet(self.band - difference);
-        self.above_band_bottom.bet(difference + self.band);
+        self.worse.bet(trust * difference);
+        self.better.bet(trust * -difference);
+        self.below_band_top.bet(trust * (self.band - difference));
+        self.above_band_bottom.bet(trust * (difference + self.band));
     }
 
-    /// `false_alarms` is this metric's share of the error budget.
+    /// `false_alarms` is the share of the error budget that a metric of weight 1 has.
     pub fn status(&self, false_alarms: f64) -> Status {
         let proof = if self.shift > 0.0 { &self.worse } else { &self.better };
         let within = [&self.below_band_top, &self.above_band_bottom];
-        if self.is_gross() || (self.shift.abs() >= self.floor && proof.rejects(false_alarms)) {
+        let is_proven = self.shift.abs() >= self.floor && proof.rejects(false_alarms * self.weight);
+        if self.is_gross() || is_proven {
             Status::of_change(self.shift)
         } else if within.iter().all(|wealth| wealth.rejects(MISSED_BY_INTERVAL / 2.0)) {
             Status::Unchanged
@@ -85,33 +83,13 @@ impl Track {
     pub fn is_open(&self, false_alarms: f64) -> bool {
         match self.status(false_alarms) {
             Status::Regressed | Status::Improved => false,
-            Status::Unchanged => self.suspicion(self.shift.abs()) > SUSPICIOUS,
+            Status::Unchanged => self.lead.looks_changed(),
             _ => true,
         }
     }
 
-    /// What the next pair is worth: the logarithm of the odds of a regression, times how much a
-    /// pair tells. Without the second, a metric too noisy ever to be decided would get them all.
     pub fn urgency(&self) -> f64 {
-        let clarity = self.shift.max(self.band).powi(2) / self.variance();
-        self.suspicion(self.shift) + clarity.min(2.0).ln()
-    }
-
-    pub fn looks_improved(&self) -> bool {
-        self.suspicion(-self.shift) > PROMISING
-    }
-
-    /// How much a shift looks like a change that matters and not like none, as the logarithm of
-    /// a likelihood ratio under normal noise.
-    fn suspicion(&self, seen: f64) -> f64 {
-        let change = seen.max(self.band);
-        self.differences.len() as f64 * change * (seen - change / 2.0) / self.variance()
-    }
-
-    fn variance(&self) -> f64 {
-        let pairs = self.differences.len() as f64;
-        (self.noise.powi(2) * pairs + ASSUMED_NOISE.powi(2) * ASSUMED_PAIRS)
-            / (pairs - 1.0 + ASSUMED_PAIRS)
+        self.lead.urgency() + self.weight.ln()
     }
 
     /// The estimate, with positive for worse. `spare_pairs` more could have been given to it.
@@ -119,14 +97,14 @@ impl Track {
         let status = self.status(false_alarms);
         let interval = self.bound(-1.0).zip(self.bound(1.0)).or_else(|| self.range());
         // A metric that looks changed has already been given all the time there was.
-        let had_its_turn = self.suspicion(self.shift) > SUSPICIOUS;
+        let had_its_turn = self.lead.looks_regressed();
         let spare_pairs =
             if had_its_turn && status == Status::Inconclusive { 0.0 } else { spare_pairs };
         Estimate {
             status,
             shift: interval.map_or(self.shift, |(low, high)| self.shift.max(low).min(high)),
             interval,
-            detectable: self.detectable(false_alarms, spare_pairs),
+            detectable: self.detectable(false_alarms * self.weight, spare_pairs),
             pairs: Some(self.differences.len()),
         }
     }
@@ -135,11 +113,16 @@ impl Track {
     /// which betting has not yet won.
     fn bound(&self, side: f64) -> Option<f64> {
         let plausible = |shift: f64| {
-            let short_of = self.differences.iter().map(|difference| side * (shift - difference));
+            let short_of =
+                self.pairs().map(|(difference, trust)| trust * side * (shift - difference));
             !Wealth::after(short_of).rejects(MISSED_BY_INTERVAL / 2.0)
         };
         let far = side * (self.differences.iter().fold(0.0, |far, x| x.abs().max(far)) + 1.0);
         (!plausible(far)).then(|| boundary(-far, far, plausible))
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.differences.iter().copied().zip(self.trusts.iter().copied())
     }
 
     /// Six pairs or more lie all on one side of their true median less than 5% of the time.
@@ -159,13 +142,15 @@ impl Track {
         // A few pairs understate the noise as often as not.
         let doubt = (seen + 1) as f64 / (seen - 1) as f64;
         let missed = |shift: f64| {
-            let residuals =
-                self.differences.iter().map(|difference| doubt * (difference - self.shift));
-            let shifted = residuals.flat_map(|residual| [shift + residual, shift - residual]);
+            let shifted = self.pairs().flat_map(|(difference, trust)| {
+                let residual = doubt * (difference - self.shift);
+                [trust * (shift + residual), trust * (shift - residual)]
+            });
             !Wealth::after(shifted).extrapolated(pairs / (2 * seen) as f64).rejects(false_alarms)
         };
-        let gross = GROSS + 2.0 * self.noise;
-        let margin = NINE_IN_TEN * doubt * self.noise / pairs.sqrt();
+        let noise = deviation(&self.differences, self.shift);
+        let gross = GROSS + 2.0 * noise;
+        let margin = NINE_IN_TEN * doubt * noise / pairs.sqrt();
         // Pairs go to what looks like a change of the band, so a smaller one is seldom followed up.
         Some((boundary(0.0, gross, missed) + margin).max(self.band))
     }

@@ -11,17 +11,14 @@ use crate::robust::mean;
 
 /// `g(x) = stake * tanh(x / scale)`. With the whole stake, this is the best bet on normal
 /// differences whose variance over their mean is `scale`. A smaller stake survives wild pairs.
-const BETS: [(f64, f64); 10] = [
-    (0.99, 0.001),
-    (0.99, 0.008),
+const BETS: [(f64, f64); 7] = [
+    (0.99, 0.004),
     (0.99, 0.025),
-    (0.99, 0.07),
-    (0.99, 0.2),
-    (0.99, 0.6),
-    (0.8, 0.008),
-    (0.8, 0.025),
-    (0.6, 0.025),
-    (0.6, 0.07),
+    (0.99, 0.05),
+    (0.99, 0.09),
+    (0.99, 0.25),
+    (0.85, 0.03),
+    (0.85, 0.06),
 ];
 
 /// The logarithm of each bet's wealth, after betting that every difference is positive.

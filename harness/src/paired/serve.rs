@@ -57,6 +57,7 @@ struct Open {
     point: usize,
     visit: Box<dyn Visit>,
     /// A backend may keep processes for its next visit, so each visit has a backend of its own.
+    /// Its data files are then fresh too, so their place in memory cannot favour a side for long.
     _backend: Box<dyn Backend>,
 }
 
