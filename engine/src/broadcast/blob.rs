@@ -71,9 +71,8 @@ impl Payload for Blank {
         let block_size = encoder.block_size();
         let zeroes = Bytes::from(vec![0; block_size]);
         for start in (0..self.0).step_by(block_size) {
-            let length = (self.0 - start).min(block_size as u64) as u32;
-            let bytes = zeroes.slice(..length as usize);
-            encoder.emit(Block { bytes, plain_length: length, checksum: None });
+            let length = (self.0 - start).min(block_size as u64) as usize;
+            encoder.emit(Block::stand_in(zeroes.slice(..length)));
         }
         Ok(())
     }

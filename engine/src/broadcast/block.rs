@@ -1,5 +1,7 @@
 //! A block: the unit that is compressed, checksummed and relayed.
 
+use std::{ops::Deref, sync::Arc};
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -19,16 +21,32 @@ pub(crate) struct Format {
     pub block_size: u32,
 }
 
+/// One pointer, since a simulated cluster holds millions of copies of a few.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Block {
+pub(crate) struct Block(Arc<Packed>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Packed {
     pub bytes: Bytes,
     /// The length before compression. A block that compression did not shrink is left plain.
     pub plain_length: u32,
     /// The CRC-32 of `bytes`. Only the stand-in blocks of a simulation have none.
-    pub checksum: Option<u32>,
+    checksum: Option<u32>,
+}
+
+impl Deref for Block {
+    type Target = Packed;
+
+    fn deref(&self) -> &Packed {
+        &self.0
+    }
 }
 
 impl Block {
+    pub fn stand_in(bytes: Bytes) -> Self {
+        Self(Arc::new(Packed { plain_length: bytes.len() as u32, bytes, checksum: None }))
+    }
+
     pub fn pack(plain: Bytes, compression: Compression) -> Result<Self, Error> {
         let plain_length = plain.len() as u32;
         let compressed = match compression {
@@ -45,7 +63,12 @@ impl Block {
             }
             _ => plain,
         };
-        Ok(Self { checksum: Some(crc32fast::hash(&bytes)), bytes, plain_length })
+        Ok(Self(Arc::new(Packed { checksum: Some(crc32fast::hash(&bytes)), bytes, plain_length })))
+    }
+
+    /// Other holders of the block see no change.
+    pub fn bytes_mut(&mut self) -> &mut Bytes {
+        &mut Arc::make_mut(&mut self.0).bytes
     }
 
     pub fn is_intact(&self) -> bool {
@@ -64,7 +87,7 @@ impl Block {
             Compression::Zstd if self.bytes.len() < length => {
                 zstd::bulk::decompress(&self.bytes, length).map_err(Error::codec)?
             }
-            _ => return Ok(self.bytes),
+            _ => return Ok(self.bytes.clone()),
         };
         Ok(plain.into())
     }
@@ -74,12 +97,12 @@ impl Block {
         let mut bytes = self.bytes.to_vec();
         bytes.iter_mut().skip(self.bytes.len() / 2).take(1).for_each(|byte| *byte ^= 0x20);
         let checksum = self.checksum.or_else(|| Some(crc32fast::hash(&self.bytes)));
-        Self { bytes: bytes.into(), checksum, ..self }
+        Self(Arc::new(Packed { bytes: bytes.into(), checksum, ..*self }))
     }
 
     /// The first half of the block.
     pub fn truncated(self) -> Self {
-        Self { bytes: self.bytes.slice(..self.bytes.len() / 2), ..self }
+        Self(Arc::new(Packed { bytes: self.bytes.slice(..self.bytes.len() / 2), ..*self }))
     }
 }
 
@@ -91,7 +114,7 @@ mod tests {
     fn damage_shows_whatever_the_bytes_are() {
         for byte in [0x00, 0x20, 0xff] {
             let block = Block::pack(vec![byte; 8].into(), Compression::None).unwrap();
-            for block in [Block { checksum: None, ..block.clone() }, block] {
+            for block in [Block::stand_in(block.bytes.clone()), block] {
                 assert!(block.is_intact());
                 assert!(!block.clone().corrupted().is_intact() && !block.truncated().is_intact());
             }

@@ -3,19 +3,22 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{Block, Slot};
-use crate::{BroadcastId, ids::ExecutorId, protocol::Reply};
+use crate::{BroadcastId, ids::ExecutorId, protocol::Reply, small_map::SmallMap};
+
+/// A relay has two children.
+type Askers = SmallMap<ExecutorId, (), 2>;
 
 pub(crate) struct Shelf {
     broadcast: BroadcastId,
     pub slot: Arc<Slot>,
     held: u32,
     /// The blocks that were asked for before they came, and by whom.
-    waiting: BTreeSet<(u32, ExecutorId)>,
+    waiting: SmallMap<u32, Askers, 3>,
 }
 
 impl Shelf {
     pub fn new(broadcast: BroadcastId) -> Self {
-        Self { broadcast, slot: Arc::new(Slot::new()), held: 0, waiting: BTreeSet::new() }
+        Self { broadcast, slot: Arc::new(Slot::new()), held: 0, waiting: SmallMap::default() }
     }
 
     pub fn held(&self) -> u32 {
@@ -23,12 +26,12 @@ impl Shelf {
     }
 
     pub fn waiting(&self) -> usize {
-        self.waiting.len()
+        self.waiting.iter().map(|(_, askers)| askers.len()).sum()
     }
 
     /// The executors that wait for a block.
     pub fn askers(&self) -> BTreeSet<ExecutorId> {
-        self.waiting.iter().map(|&(_, asker)| asker).collect()
+        self.waiting.iter().flat_map(|(_, askers)| askers.keys()).collect()
     }
 
     /// Whether the value is known to end before this block.
@@ -45,22 +48,23 @@ impl Shelf {
                     replies.push(Reply::Block { broadcast: self.broadcast, index, block })
                 }
                 None if self.is_past_end(index) => {}
-                None => _ = self.waiting.insert((index, asker)),
+                None => self.waiting.entry(index).insert(asker, ()),
             }
         }
         replies
     }
 
     pub fn withdraw(&mut self, asker: ExecutorId, blocks: &[u32]) {
-        blocks.iter().for_each(|&index| _ = self.waiting.remove(&(index, asker)));
+        for &index in blocks {
+            self.waiting.get_mut(index).map(|askers| askers.remove(asker));
+        }
     }
 
     /// Stores a new, verified block, and returns a reply for each executor that waits for it.
     pub fn stock(&mut self, index: u32, block: Block) -> Vec<(ExecutorId, Reply)> {
-        let nobody = ExecutorId { slot: 0, generation: 0 };
-        let askers = self.waiting.extract_if((index, nobody)..(index + 1, nobody), |_| true);
+        let askers = self.waiting.remove(index).unwrap_or_default();
         let reply = || Reply::Block { broadcast: self.broadcast, index, block: block.clone() };
-        let replies = askers.map(|(_, asker)| (asker, reply())).collect();
+        let replies = askers.keys().map(|asker| (asker, reply())).collect();
         self.slot.insert(index, block);
         self.held += 1;
         replies
@@ -68,6 +72,6 @@ impl Shelf {
 
     pub fn seal(&mut self, total: u32) {
         self.slot.seal(total);
-        self.waiting.retain(|&(index, _)| index < total);
+        self.waiting.truncate(total);
     }
 }

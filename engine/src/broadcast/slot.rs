@@ -11,6 +11,8 @@ struct Contents<Block, Value> {
     blocks: Vec<Option<Block>>,
     total: Option<u32>,
     value: Decoding<Value>,
+    /// Whether a thread may be waiting. Waking nobody still costs a system call.
+    awaited: bool,
 }
 
 enum Decoding<Value> {
@@ -28,13 +30,19 @@ pub enum LoadError {
 
 impl<Block: Clone, Value: Clone> Slot<Block, Value> {
     pub fn new() -> Self {
-        let contents = Contents { blocks: Vec::new(), total: None, value: Decoding::NotBegun };
+        let contents =
+            Contents { blocks: Vec::new(), total: None, value: Decoding::NotBegun, awaited: false };
         Self { state: Mutex::new(Some(contents)), changed: Condvar::new() }
     }
 
     fn change(&self, change: impl FnOnce(&mut Contents<Block, Value>)) {
-        lock(&self.state).as_mut().map(change);
-        self.changed.notify_all();
+        let awaited = lock(&self.state).as_mut().is_some_and(|contents| {
+            change(contents);
+            std::mem::take(&mut contents.awaited)
+        });
+        if awaited {
+            self.changed.notify_all();
+        }
     }
 
     pub fn insert(&self, index: u32, block: Block) {
@@ -64,11 +72,12 @@ impl<Block: Clone, Value: Clone> Slot<Block, Value> {
     pub fn wait_for_block(&self, index: u32) -> Result<Option<Block>, LoadError> {
         let mut state = lock(&self.state);
         loop {
-            let contents = state.as_ref().ok_or(LoadError::Closed)?;
+            let contents = state.as_mut().ok_or(LoadError::Closed)?;
             let block = contents.blocks.get(index as usize).cloned().flatten();
             if block.is_some() || contents.total.is_some_and(|total| index >= total) {
                 return Ok(block);
             }
+            contents.awaited = true;
             state = wait(&self.changed, state);
         }
     }
@@ -83,7 +92,10 @@ impl<Block: Clone, Value: Clone> Slot<Block, Value> {
             let contents = state.as_mut().ok_or(LoadError::Closed)?;
             match &contents.value {
                 Decoding::Ended(result) => return result.clone(),
-                Decoding::UnderWay => state = wait(&self.changed, state),
+                Decoding::UnderWay => {
+                    contents.awaited = true;
+                    state = wait(&self.changed, state);
+                }
                 Decoding::NotBegun => {
                     contents.value = Decoding::UnderWay;
                     break;

@@ -15,7 +15,7 @@ impl Driver {
         let Some(attempt) = self.retire(id) else { return };
         let key = attempt.key;
         match outcome {
-            Outcome::Done(done) => self.succeeded(attempt, done),
+            Outcome::Done(done) => self.succeeded(attempt, *done),
             Outcome::Failed(reason) => {
                 self.record(&attempt, AttemptOutcome::Failed, None);
                 self.failed(&attempt, reason);

@@ -1,6 +1,6 @@
 //! The block protocol for one broadcast on one executor: whom to ask, and what to do with a block.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use super::{Effect, Effects};
 use crate::{
@@ -8,11 +8,14 @@ use crate::{
     broadcast::{Block, Shelf},
     ids::Node,
     protocol::{Announce, Parents, Report, Request, STRIPES, Sources},
+    small_map::SmallMap,
     task::Replica,
 };
 
 /// Enough in flight on each stripe to fill a fast link, and little to waste when a route changes.
 const WINDOW_BYTES: u32 = 2 << 20;
+const LEAST_WINDOW: usize = 3;
+const MOST_WINDOW: usize = 256;
 
 pub(super) struct Download {
     pub replica: Replica,
@@ -23,14 +26,14 @@ pub(super) struct Download {
     round: u64,
     schedule: Schedule,
     /// The blocks on order in each stripe, and from whom.
-    asked: [BTreeMap<u32, Node>; STRIPES],
+    asked: [SmallMap<u32, Node, LEAST_WINDOW>; STRIPES],
     from_driver: u64,
     from_peers: u64,
 }
 
 enum Schedule {
     /// In order, from a parent for each stripe.
-    Stripes { parents: Parents, next: [u32; STRIPES] },
+    Stripes { parents: Parents, next: [u32; STRIPES], window: usize },
     /// One at a time, last first.
     Torrent { left: Vec<u32> },
 }
@@ -47,7 +50,12 @@ impl Download {
         let schedule = match announce.sources {
             Sources::Parents(parents) => {
                 effects.push(Effect::Decode(replica.clone()));
-                Schedule::Stripes { parents, next: std::array::from_fn(|stripe| stripe as u32) }
+                let window = (WINDOW_BYTES / replica.format.block_size) as usize;
+                Schedule::Stripes {
+                    parents,
+                    next: std::array::from_fn(|stripe| stripe as u32),
+                    window: window.clamp(LEAST_WINDOW, MOST_WINDOW),
+                }
             }
             Sources::Torrent { seed } => {
                 let mut left: Vec<u32> = (0..announce.blocks.unwrap_or(0)).collect();
@@ -78,16 +86,16 @@ impl Download {
     }
 
     pub fn expects(&self, index: u32) -> bool {
-        self.asked[stripe_of(index)].contains_key(&index)
+        self.asked[stripe_of(index)].get(index).is_some()
     }
 
     pub fn on_order(&self) -> usize {
-        self.asked.iter().map(BTreeMap::len).sum()
+        self.asked.iter().map(SmallMap::len).sum()
     }
 
     pub fn seal(&mut self, blocks: u32, effects: &mut Effects) {
         self.shelf.seal(blocks);
-        self.asked.iter_mut().for_each(|asked| _ = asked.split_off(&blocks));
+        self.asked.iter_mut().for_each(|asked| asked.truncate(blocks));
         self.proceed(effects);
     }
 
@@ -101,7 +109,7 @@ impl Download {
         if !block.is_intact() {
             return self.ask(Node::Driver, vec![index], effects);
         }
-        self.asked[stripe_of(index)].remove(&index);
+        self.asked[stripe_of(index)].remove(index);
         self.progress[stripe_of(index)] += 1;
         for (asker, reply) in self.shelf.stock(index, block) {
             effects.reply(asker, reply);
@@ -131,8 +139,7 @@ impl Download {
     }
 
     fn fill_window(&mut self, stripe: usize, effects: &mut Effects) {
-        let Schedule::Stripes { parents, next } = &mut self.schedule else { return };
-        let window = (WINDOW_BYTES / self.replica.format.block_size).clamp(3, 256) as usize;
+        let Schedule::Stripes { parents, next, window } = &mut self.schedule else { return };
         let room = window.saturating_sub(self.asked[stripe].len());
         // Asking in batches spares a message for each small block.
         if room < window.div_ceil(4) {
@@ -149,7 +156,7 @@ impl Download {
         if blocks.is_empty() {
             return;
         }
-        blocks.iter().for_each(|&index| _ = self.asked[stripe_of(index)].insert(index, holder));
+        blocks.iter().for_each(|&index| self.asked[stripe_of(index)].insert(index, holder));
         effects.request(
             holder,
             Request::Want { broadcast: self.replica.id, round: self.round, blocks },
@@ -160,7 +167,7 @@ impl Download {
         self.asked[stripe]
             .iter()
             .filter(|(_, from)| **from == holder)
-            .map(|(&index, _)| index)
+            .map(|(index, _)| index)
             .collect()
     }
 

@@ -10,16 +10,17 @@ use std::{
 use super::{Effect, Effects, download::Download};
 use crate::{
     BroadcastId, Holdings,
-    broadcast::Block,
+    broadcast::{Block, Slot},
     fault::{FaultKind, FaultPlan, Moment},
     ids::{ExecutorId, Node},
     protocol::{Announce, Reply, Report, STRIPES},
+    small_map::SmallMap,
     task::Replica,
 };
 
 pub(super) struct Downloads {
     executor: ExecutorId,
-    downloads: BTreeMap<BroadcastId, Download>,
+    downloads: SmallMap<BroadcastId, Download, 1>,
     /// The latest round that the driver has named.
     round: u64,
     /// Requests that outran the driver's announcement.
@@ -43,7 +44,7 @@ impl Downloads {
     pub fn new(executor: ExecutorId) -> Self {
         Self {
             executor,
-            downloads: BTreeMap::new(),
+            downloads: SmallMap::default(),
             round: 0,
             early: Vec::new(),
             needed: BTreeSet::new(),
@@ -59,11 +60,11 @@ impl Downloads {
     }
 
     pub fn get(&self, broadcast: BroadcastId) -> Option<&Download> {
-        self.downloads.get(&broadcast)
+        self.downloads.get(broadcast)
     }
 
     pub fn with(&mut self, broadcast: BroadcastId, action: impl FnOnce(&mut Download)) {
-        self.downloads.get_mut(&broadcast).map(action);
+        self.downloads.get_mut(broadcast).map(action);
     }
 
     /// Asks the driver for a broadcast that was not pushed.
@@ -90,7 +91,7 @@ impl Downloads {
     pub fn unpersist(&mut self, broadcast: BroadcastId, round: u64, effects: &mut Effects) {
         self.faults.remove(&broadcast);
         self.released.retain(|value| value.strong_count() > 0);
-        if let Some(download) = self.downloads.remove(&broadcast) {
+        if let Some(download) = self.downloads.remove(broadcast) {
             // One of them may already be fetching the next copy.
             download
                 .shelf
@@ -120,7 +121,7 @@ impl Downloads {
         blocks: Vec<u32>,
         effects: &mut Effects,
     ) {
-        match self.downloads.get_mut(&broadcast) {
+        match self.downloads.get_mut(broadcast) {
             Some(download) => {
                 download
                     .shelf
@@ -142,7 +143,7 @@ impl Downloads {
         effects: &mut Effects,
     ) {
         let Some(download) =
-            self.downloads.get_mut(&broadcast).filter(|download| download.expects(index))
+            self.downloads.get_mut(broadcast).filter(|download| download.expects(index))
         else {
             return;
         };
@@ -168,7 +169,7 @@ impl Downloads {
     }
 
     pub fn decoded(&mut self, replica: &Replica, busy: Duration, effects: &mut Effects) {
-        if let Some(download) = self.downloads.get_mut(&replica.id)
+        if let Some(download) = self.downloads.get_mut(replica.id)
             && Arc::ptr_eq(&download.replica.slot, &replica.slot)
         {
             download.decoded = true;
@@ -184,14 +185,14 @@ impl Downloads {
 
     pub fn progress(&self) -> Vec<(BroadcastId, [u32; STRIPES])> {
         let unfinished = self.downloads.iter().filter(|(_, download)| !download.is_complete());
-        unfinished.map(|(&id, download)| (id, download.progress)).collect()
+        unfinished.map(|(id, download)| (id, download.progress)).collect()
     }
 
     pub fn count(&self, holdings: &mut Holdings) {
         holdings.values +=
             self.released.iter().filter(|value| value.strong_count() > 0).count() as u64;
         holdings.work += (self.early.len() + self.needed.len()) as u64;
-        for download in self.downloads.values() {
+        for (_, download) in self.downloads.iter() {
             holdings.broadcasts += 1;
             holdings.blocks += u64::from(download.shelf.held());
             holdings.values += u64::from(download.decoded);
@@ -199,7 +200,7 @@ impl Downloads {
         }
     }
 
-    pub fn close_all(&mut self) {
-        self.downloads.values().for_each(|download| drop(download.shelf.slot.close()));
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.downloads.iter().map(|(_, download)| &*download.shelf.slot)
     }
 }

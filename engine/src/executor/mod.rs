@@ -14,7 +14,7 @@ pub(crate) use queue::RunQueue;
 use self::{attempts::Attempts, downloads::Downloads};
 use crate::{
     Holdings,
-    broadcast::Shared,
+    broadcast::{Shared, Slot},
     ids::{AttemptId, ExecutorId, Node},
     protocol::{Message, Order, Part, Reply, Report, Request},
     sync,
@@ -176,9 +176,13 @@ impl Executor {
         }
     }
 
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.downloads.slots()
+    }
+
     /// Wakes every decoder that still waits for a block.
     pub fn shut_down(&mut self) {
-        self.downloads.close_all();
+        self.slots().for_each(|slot| drop(slot.close()));
     }
 }
 

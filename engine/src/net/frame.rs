@@ -33,7 +33,7 @@ pub(super) enum Frame {
 impl Frame {
     fn payload(&mut self) -> Option<&mut Bytes> {
         match self {
-            Self::Message(Message::Reply(Reply::Block { block, .. })) => Some(&mut block.bytes),
+            Self::Message(Message::Reply(Reply::Block { block, .. })) => Some(block.bytes_mut()),
             _ => None,
         }
     }

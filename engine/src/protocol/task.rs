@@ -76,7 +76,7 @@ pub(crate) struct Part {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Outcome {
-    Done(Done),
+    Done(Box<Done>),
     Failed(String),
     /// These stored partitions could not be fetched.
     InputLost(Vec<u32>),

@@ -1,5 +1,7 @@
 //! The links and cores of every host, and the activities that occupy them.
 
+use smallvec::SmallVec;
+
 use super::{
     Model,
     agenda::{Agenda, Time},
@@ -53,6 +55,15 @@ impl Hardware {
         ShareId(if self.cores_are_shared { 2 } else { 3 * self.host(node) + 2 })
     }
 
+    pub fn share(&self, id: ShareId) -> &Share {
+        &self.shares[id.0]
+    }
+
+    /// The activity that will be the first to be done with this share.
+    pub fn next_on(&self, id: ShareId) -> Option<&Option<(usize, Event)>> {
+        self.activities.items.get(*self.shares[id.0].next_user()?)
+    }
+
     /// Takes these amounts of these shares side by side, and then lets `then` happen.
     pub fn occupy(&mut self, agenda: &mut Agenda<Event>, demands: &[(ShareId, f64)], then: Event) {
         let demands = demands.iter().filter(|(_, amount)| *amount > 0.0);
@@ -82,8 +93,8 @@ impl Hardware {
     }
 
     /// Returns what follows each activity that ends with this alarm.
-    pub fn ring(&mut self, agenda: &mut Agenda<Event>, id: ShareId) -> Vec<Event> {
-        let (share, mut ended) = (&mut self.shares[id.0], Vec::new());
+    pub fn ring(&mut self, agenda: &mut Agenda<Event>, id: ShareId) -> SmallVec<[Event; 1]> {
+        let (share, mut ended) = (&mut self.shares[id.0], SmallVec::new());
         if share.alarm.take_if(|alarm| *alarm <= agenda.time).is_none() {
             return ended;
         }

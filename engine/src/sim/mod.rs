@@ -3,6 +3,7 @@
 //! Task bodies, codecs and checksums really run; only their cost in time is modelled.
 
 mod agenda;
+mod foresight;
 mod hardware;
 mod model;
 mod network;

@@ -1,8 +1,6 @@
 //! Carries messages as TCP would: in order on each connection, after latency and bandwidth.
 
-use std::collections::{HashMap, VecDeque, hash_map::Entry};
-
-use foldhash::fast::FixedState;
+use std::collections::VecDeque;
 
 use super::{
     Model,
@@ -12,8 +10,9 @@ use super::{
 };
 use crate::{
     Random,
-    ids::Node,
-    protocol::{Message, Report},
+    ids::{ExecutorId, Node},
+    protocol::{Message, Report, STRIPES},
+    small_map::SmallMap,
 };
 
 /// A message that fits in one packet takes only the latency.
@@ -34,20 +33,41 @@ pub(super) struct Packet {
 }
 
 /// One direction of a connection. Blocks have their own, since other messages overtake them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Lane(Node, Node, bool);
+type Lane = (Node, Node, bool);
+
+impl Packet {
+    fn lane(&self) -> Lane {
+        (self.from, self.to, self.message.is_block())
+    }
+}
+
+/// The busy lanes of one executor, each with the packets that wait for it.
+type BusyLanes = SmallMap<Lane, VecDeque<Packet>, STRIPES>;
 
 pub(super) struct Network {
     model: Model,
-    /// The lanes that are busy, each with its packets and their sizes. The first is on the wire.
-    /// Nothing iterates over this, so its order cannot matter.
-    lanes: HashMap<Lane, VecDeque<(Packet, usize)>, FixedState>,
+    /// By the slot of the sender, or of the receiver from the driver.
+    busy: Vec<BusyLanes>,
     pub traffic: Traffic,
 }
 
 impl Network {
-    pub fn new(model: Model) -> Self {
-        Self { model, lanes: HashMap::default(), traffic: Traffic::default() }
+    pub fn new(model: Model, executors: u32) -> Self {
+        let busy = (0..executors).map(|_| BusyLanes::default()).collect();
+        Self { model, busy, traffic: Traffic::default() }
+    }
+
+    pub fn lanes_from(&self, executor: ExecutorId) -> &BusyLanes {
+        &self.busy[executor.slot as usize]
+    }
+
+    fn busy_beside(&mut self, lane: Lane) -> &mut BusyLanes {
+        match lane {
+            (Node::Executor(end), ..) | (_, Node::Executor(end), _) => {
+                &mut self.busy[end.slot as usize]
+            }
+            _ => unreachable!("the driver sends itself nothing"),
+        }
     }
 
     /// Fixed for each pair, which keeps its messages in order.
@@ -61,30 +81,32 @@ impl Network {
     }
 
     pub fn send(&mut self, packet: Packet, hardware: &mut Hardware, agenda: &mut Agenda<Event>) {
-        let (lane, size) =
-            (Lane(packet.from, packet.to, packet.message.is_block()), packet.message.size());
+        let (lane, size) = (packet.lane(), packet.message.size());
         self.traffic.messages += 1;
         self.traffic.bytes += size as u64;
         // On a real socket, the bytes of a long message are themselves a sign of life.
-        let is_heartbeat = matches!(packet.message, Message::Report(Report::Heartbeat(_)));
-        match self.lanes.entry(lane) {
-            Entry::Occupied(mut busy) if !is_heartbeat => busy.get_mut().push_back((packet, size)),
-            Entry::Vacant(idle) if !is_heartbeat && (size > PACKET || lane.2) => {
-                idle.insert([(packet, size)].into());
-                self.transmit(lane, size, hardware, agenda);
+        if matches!(packet.message, Message::Report(Report::Heartbeat(_))) {
+            return self.propagate(packet, agenda);
+        }
+        let lanes = self.busy_beside(lane);
+        match lanes.get_mut(lane) {
+            Some(waiting) => waiting.push_back(packet),
+            None if size > PACKET || packet.message.is_block() => {
+                lanes.insert(lane, VecDeque::new());
+                self.transmit(packet, size, hardware, agenda);
             }
-            _ => self.propagate(packet, agenda),
+            None => self.propagate(packet, agenda),
         }
     }
 
     fn transmit(
         &self,
-        lane: Lane,
+        packet: Packet,
         size: usize,
         hardware: &mut Hardware,
         agenda: &mut Agenda<Event>,
     ) {
-        let (Lane(from, to, _), costs, bytes) = (lane, &self.model.costs, size as f64);
+        let (from, to, costs, bytes) = (packet.from, packet.to, &self.model.costs, size as f64);
         let on_links = if hardware.host(from) == hardware.host(to) { 0.0 } else { bytes };
         let demands = [
             (hardware.uplink(from), on_links),
@@ -92,17 +114,23 @@ impl Network {
             (hardware.cores(from), costs.per_block + costs.send_per_byte * bytes),
             (hardware.cores(to), costs.per_block + costs.receive_per_byte * bytes),
         ];
-        hardware.occupy(agenda, &demands, Event::Transmitted(lane));
+        hardware.occupy(agenda, &demands, Event::Transmitted(packet));
     }
 
-    pub fn transmitted(&mut self, lane: Lane, hardware: &mut Hardware, agenda: &mut Agenda<Event>) {
-        let Some(queue) = self.lanes.get_mut(&lane) else { return };
-        let (sent, next) = (queue.pop_front(), queue.front().map(|&(_, size)| size));
-        sent.into_iter().for_each(|(packet, _)| self.propagate(packet, agenda));
-        match next {
-            Some(size) => self.transmit(lane, size, hardware, agenda),
-            None => _ = self.lanes.remove(&lane),
-        }
+    pub fn transmitted(
+        &mut self,
+        packet: Packet,
+        hardware: &mut Hardware,
+        agenda: &mut Agenda<Event>,
+    ) {
+        let lane = packet.lane();
+        self.propagate(packet, agenda);
+        let lanes = self.busy_beside(lane);
+        let Some(next) = lanes.get_mut(lane).and_then(VecDeque::pop_front) else {
+            return drop(lanes.remove(lane));
+        };
+        let size = next.message.size();
+        self.transmit(next, size, hardware, agenda);
     }
 
     fn propagate(&self, packet: Packet, agenda: &mut Agenda<Event>) {

@@ -6,6 +6,8 @@ use std::{
     time::Duration,
 };
 
+use smallvec::SmallVec;
+
 use super::{
     agenda::{Time, nanoseconds},
     world::{Event, World},
@@ -18,11 +20,11 @@ use crate::{
 
 pub(super) struct Process {
     pub id: ExecutorId,
-    machine: Executor,
+    pub machine: Executor,
     queue: RunQueue<AttemptId, TaskWork>,
     busy_cores: u32,
     /// The decoders that wait for a block.
-    starved: Vec<Decoding>,
+    starved: SmallVec<[Decoding; 1]>,
     pub resets: u32,
     /// Until when nothing reaches or leaves it, and until when it does nothing at all.
     pub cut_off_until: Time,
@@ -53,7 +55,7 @@ impl Process {
             machine: Executor::new(id, heartbeat),
             queue: RunQueue::new(),
             busy_cores: 0,
-            starved: Vec::new(),
+            starved: SmallVec::new(),
             resets: 0,
             cut_off_until: 0,
             frozen_until: 0,
@@ -67,6 +69,8 @@ impl World {
     /// Feeds a process, if there is anything to feed it, and lets it do all that it then can.
     pub(super) fn step_executor(&mut self, id: ExecutorId, local: Option<Local>) {
         let Some(process) = self.processes.get_mut(id) else { return };
+        self.effects.append(&mut process.machine.effects.0);
+        process.machine.effects.0 = std::mem::take(&mut self.effects);
         match local {
             Some(Local::Input(input)) => process.machine.handle(input),
             Some(Local::Worked(attempt, worked)) => {
@@ -87,8 +91,9 @@ impl World {
             Some(Local::Decoded(decoding)) => process.starved.push(decoding),
             None => {}
         }
-        let mut messages = Vec::new();
-        for effect in process.machine.effects.0.drain(..) {
+        let mut messages = SmallVec::<[_; 4]>::new();
+        self.effects = std::mem::take(&mut process.machine.effects.0);
+        for effect in self.effects.drain(..) {
             match effect {
                 Effect::Send(to, message) => messages.push((to, message)),
                 Effect::Timer(after, timer) => {
@@ -112,13 +117,18 @@ impl World {
 
     fn feed_decoders(&mut self, id: ExecutorId) {
         let Some(process) = self.processes.get_mut(id) else { return };
-        // The machine lets go of a slot when it is unpersisted.
-        process.starved.retain(|decoding| Arc::strong_count(&decoding.replica.slot) > 1);
-        let can_go_on = |decoding: &mut Decoding| {
+        for mut decoding in std::mem::take(&mut process.starved) {
             let slot = &decoding.replica.slot;
-            slot.total() == Some(decoding.next_block) || slot.block(decoding.next_block).is_some()
-        };
-        for mut decoding in process.starved.extract_if(.., can_go_on) {
+            // The machine lets go of a slot when it is unpersisted.
+            if Arc::strong_count(slot) == 1 {
+                continue;
+            }
+            if slot.total() != Some(decoding.next_block)
+                && slot.block(decoding.next_block).is_none()
+            {
+                process.starved.push(decoding);
+                continue;
+            }
             let mut seconds = 0.0;
             while let Some(block) = decoding.replica.slot.block(decoding.next_block) {
                 seconds += f64::from(block.plain_length) * self.model.costs.decode_per_byte;

@@ -21,6 +21,10 @@ impl Processes {
         self.replaced.extend(self.latest[slot].replace(process).map(|old| (old.id, old)));
     }
 
+    pub fn place(&self, id: ExecutorId) -> Option<&Option<Process>> {
+        self.latest.get(id.slot as usize)
+    }
+
     pub fn get_mut(&mut self, id: ExecutorId) -> Option<&mut Process> {
         match self.latest.get_mut(id.slot as usize)? {
             Some(process) if process.id == id => Some(process),

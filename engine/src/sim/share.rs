@@ -62,6 +62,10 @@ impl Share {
         )))
     }
 
+    pub fn next_user(&self) -> Option<&usize> {
+        self.users.peek().map(|Reverse((_, user))| user)
+    }
+
     /// Removes a user that is done by `now`.
     pub fn leave(&mut self, now: Time) -> Option<usize> {
         self.next_end().filter(|&end| end <= now)?;

@@ -6,7 +6,7 @@ use super::{
     Model,
     agenda::{Agenda, Time, from_seconds, nanoseconds},
     hardware::{Hardware, ShareId},
-    network::{Lane, Network, Packet},
+    network::{Network, Packet},
     process::{Local, Process},
     processes::Processes,
 };
@@ -25,7 +25,7 @@ pub(super) enum Event {
     Start(ExecutorId),
     /// A packet that its sender could not send before.
     Depart(Packet),
-    Transmitted(Lane),
+    Transmitted(Packet),
     Arrive(Packet),
     Alarm(ShareId),
     /// A fault that lasts may be over.
@@ -47,6 +47,10 @@ pub(super) struct World {
     driver_free_at: Time,
     encoding: bool,
     notified: bool,
+    /// Until some process is disturbed, a message need not look at the state of its two ends.
+    disturbed: bool,
+    /// Lent to each process in turn, so that its effects are written to memory that is cached.
+    pub effects: Vec<executor::Effect>,
 }
 
 impl World {
@@ -56,12 +60,14 @@ impl World {
             random: Random::new(model.seed),
             agenda: Agenda::new(),
             hardware: Hardware::new(&config, &model),
-            network: Network::new(model.clone()),
+            network: Network::new(model.clone(), config.executors),
             driver: Driver::new(config.clone(), !model.seed),
             processes: Processes::default(),
             driver_free_at: 0,
             encoding: false,
             notified: false,
+            disturbed: false,
+            effects: Vec::new(),
             config,
             model,
         }
@@ -73,6 +79,7 @@ impl World {
         while !self.notified
             && let Some(event) = self.agenda.next(until.map_or(Time::MAX, nanoseconds))
         {
+            self.foresee();
             self.happen(event);
         }
         self.notified
@@ -104,8 +111,8 @@ impl World {
             Event::Depart(packet) => {
                 self.network.send(packet, &mut self.hardware, &mut self.agenda)
             }
-            Event::Transmitted(lane) => {
-                self.network.transmitted(lane, &mut self.hardware, &mut self.agenda)
+            Event::Transmitted(packet) => {
+                self.network.transmitted(packet, &mut self.hardware, &mut self.agenda)
             }
             Event::Arrive(packet) => self.arrive(packet),
             Event::Alarm(share) => {
@@ -122,6 +129,7 @@ impl World {
     /// Moves an event to the backlog of a process that is paused or cut off.
     fn unless_held_up(&mut self, event: Event) -> Option<Event> {
         let (executor, is_local) = match event {
+            _ if !self.disturbed => return Some(event),
             Event::Local(executor, _) => (executor, true),
             Event::Depart(Packet { from: Node::Executor(executor), .. })
             | Event::Arrive(Packet { to: Node::Executor(executor), .. }) => (executor, false),
@@ -164,7 +172,7 @@ impl World {
     /// How often the connection between two processes has been reset. `None` if one is dead.
     fn resets(&mut self, from: Node, to: Node) -> Option<u32> {
         match (from, to) {
-            (Node::Executor(from), Node::Executor(to)) => {
+            (Node::Executor(from), Node::Executor(to)) if self.disturbed => {
                 Some(self.processes.get_mut(from)?.resets + self.processes.get_mut(to)?.resets)
             }
             _ => Some(0),
@@ -221,6 +229,7 @@ impl World {
     }
 
     fn disturb(&mut self, victim: ExecutorId, kind: FaultKind, duration: Time) {
+        self.disturbed = true;
         let mut peers: Vec<ExecutorId> =
             self.processes.ids().filter(|&peer| peer != victim).collect();
         peers.sort_unstable();

@@ -62,7 +62,7 @@ pub(crate) struct Worked {
 }
 
 pub(crate) enum Verdict {
-    Done(Done),
+    Done(Box<Done>),
     Failed(String),
     Needs(BroadcastId),
 }
@@ -89,7 +89,7 @@ impl TaskWork {
         let result = contain_panic(|| self.evaluate(&attempt, &stored));
         let verdict = match (attempt.missed.get(), result) {
             (Some(id), _) | (_, Ok(Err(TaskError(Interruption::Needs(id))))) => Verdict::Needs(id),
-            (_, Ok(Ok(done))) => Verdict::Done(Done { busy: began.elapsed(), ..done }),
+            (_, Ok(Ok(done))) => Verdict::Done(Box::new(Done { busy: began.elapsed(), ..done })),
             (_, Ok(Err(TaskError(Interruption::Failed(reason)))) | Err(reason)) => {
                 Verdict::Failed(reason)
             }
