@@ -17,6 +17,7 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 use super::blob::Blob;
+use crate::prefetch::prefetch;
 
 const MOST_PACKED: usize = 15;
 /// Stands in place of a packed key's length, to mark a longer key.
@@ -167,8 +168,8 @@ impl<V: Tally> KeyTable<V> {
         (self.waiting, self.waiting_long_keys) = (waiting, long_keys);
     }
 
-    /// Hashes the whole batch, then visits the index, the entries and the long keys, in loops so
-    /// short that the processor overlaps their cache misses.
+    /// Hashes the whole batch, then visits the index, the entries and the long keys. Each loop
+    /// fetches what the next will read, so that the cache misses overlap.
     fn absorb(&mut self, batch: &[(Key, V)], long_keys: &[u8]) {
         let (mut hashes, mut guesses) = ([0; BATCH], [u32::MAX; BATCH]);
         for (hash, (key, _)) in hashes.iter_mut().zip(batch) {
@@ -177,12 +178,12 @@ impl<V: Tally> KeyTable<V> {
         for (guess, &hash) in guesses.iter_mut().zip(&hashes[..batch.len()]) {
             if let Some(&at) = self.index.find(hash, |_| true) {
                 *guess = at;
+                prefetch(&self.entries[at as usize]);
             }
         }
         if !long_keys.is_empty() {
             let guessed = guesses.iter().filter_map(|&guess| self.entries.get(guess as usize));
-            let texts = guessed.filter_map(|entry| entry.0.stored(&self.long_keys));
-            std::hint::black_box(texts.fold(0, |ends, text| ends ^ text[0] ^ text[text.len() - 1]));
+            guessed.filter_map(|entry| entry.0.stored(&self.long_keys)).for_each(prefetch);
         }
         for (&guess, &(key, value)) in guesses.iter().zip(batch) {
             let guessed = self.entries.get(guess as usize).map(|entry| entry.0);
