@@ -10,7 +10,7 @@ use crate::{
 };
 
 const CODECS: usize = 4;
-/// Other settings must gain this much over the scenario's own. Less is within the noise of costs.
+/// A smaller gain than this is within the noise of costs.
 const NOTICEABLE: f64 = 0.98;
 
 #[derive(Clone, Serialize)]
@@ -95,9 +95,52 @@ impl Planner<'_> {
             };
             finalists.push((self.fits(case), finalist));
         }
-        let merit = |it: &Finalist| it.on_largest() * if it.as_written { NOTICEABLE } else { 1.0 };
-        finalists.sort_by(|(_, left), (_, right)| merit(left).total_cmp(&merit(right)));
-        finalists.sort_by_key(|(fits, it)| (!it.broken.is_empty(), !fits));
-        Ok(finalists.into_iter().map(|(_, finalist)| finalist).collect())
+        finalists.sort_by(|(_, left), (_, right)| left.on_largest().total_cmp(&right.on_largest()));
+        let standing = |(fits, it): &(bool, Finalist)| (!it.broken.is_empty(), !fits);
+        finalists.sort_by_key(standing);
+        let peers = finalists.partition_point(|it| standing(it) == standing(&finalists[0]));
+        let mut finalists = Vec::from_iter(finalists.into_iter().map(|(_, finalist)| finalist));
+        let chosen = break_tie(&finalists[..peers]);
+        finalists[..=chosen].rotate_right(1);
+        Ok(finalists)
+    }
+}
+
+/// Among those about as fast as the first: the scenario's own settings, or else the first that
+/// sends about the fewest bytes.
+fn break_tie(fastest_first: &[Finalist]) -> usize {
+    let is_level = |it: &Finalist| it.on_largest() * NOTICEABLE <= fastest_first[0].on_largest();
+    let level = || fastest_first.iter().take_while(|it| is_level(it));
+    let fewest = level().map(|it| it.wire_bytes).fold(f64::INFINITY, f64::min);
+    let leanest = || level().position(|it| it.wire_bytes * NOTICEABLE <= fewest);
+    level().position(|it| it.as_written).or_else(leanest).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::case::Codec;
+
+    fn chosen(finalists: [(f64, f64, bool); 3]) -> usize {
+        let codec = Codec {
+            serializer: Encoding::Engine(Default::default()),
+            compression: Default::default(),
+        };
+        break_tie(&finalists.map(|(ready, wire_bytes, as_written)| Finalist {
+            settings: codec.by(Strategy::Pipeline, None),
+            as_written,
+            ready: vec![ready],
+            basis: Basis::Predicted,
+            wire_bytes,
+            executor_memory: 0.0,
+            broken: Vec::new(),
+        }))
+    }
+
+    #[test]
+    fn a_near_tie_goes_to_the_scenario_and_then_to_fewer_bytes() {
+        assert_eq!(chosen([(10.0, 140.0, false), (10.1, 100.0, false), (10.15, 300.0, true)]), 2);
+        assert_eq!(chosen([(10.0, 140.0, false), (10.1, 100.0, false), (10.3, 50.0, true)]), 1);
+        assert_eq!(chosen([(10.0, 101.0, false), (10.1, 100.0, false), (10.3, 50.0, true)]), 0);
     }
 }
