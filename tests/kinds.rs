@@ -18,7 +18,7 @@ fn reference(kind: &str, cells: &[Cell]) -> Value {
         bounds: Some(vec![1.0]),
     };
     let kinds = Kinds::built_in();
-    kinds.get(kind).unwrap().reference(&accumulator, &mut cells.iter().copied()).unwrap()
+    kinds.get(kind).unwrap().reference(&accumulator, &mut cells.iter().copied()).unwrap().parse()
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod cli;
 mod commands;
 mod failure;
 mod interrupt;
+mod json;
 pub mod kinds;
 #[doc(hidden)] // Public for the end-to-end tests.
 pub mod links;
@@ -43,6 +44,7 @@ use std::process::ExitCode;
 
 pub use allocator::Allocator;
 use backend::{Backend, BackendError, BackendName, local::Local, sim::Sim};
+pub use json::Json;
 use kinds::Kinds;
 use steps::Steps;
 

@@ -6,8 +6,10 @@ use castally_engine::fault::Fault;
 pub use castally_results::Outcome;
 use serde::{Deserialize, Serialize};
 
-/// An accumulator's value as JSON, or why it could not be read.
-pub type Reading = Result<serde_json::Value, String>;
+use crate::Json;
+
+/// An accumulator's value, or why it could not be read.
+pub type Reading = Result<Json, String>;
 
 /// One sample: broadcast every table, run every action on every segment, release everything.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,10 @@ use castally_engine::{Accumulate, Accumulator, AnyAccumulator, Cluster, Error, T
 use castally_scenario::data::{Column, Test};
 use serde::Serialize;
 
-use crate::observation::{Reading, Record};
+use crate::{
+    Json,
+    observation::{Reading, Record},
+};
 
 /// Which records add to an accumulator, and what.
 pub struct Feed<'a> {
@@ -40,8 +43,7 @@ impl<A: Accumulate<Item: Item, Value: Serialize>> Tally for A {
 
     fn read(&self, cluster: &Cluster, accumulator: &AnyAccumulator) -> Reading {
         let value = typed::<A>(accumulator).and_then(|accumulator| cluster.value(&accumulator));
-        serde_json::to_value(value.map_err(|error| error.to_string())?)
-            .map_err(|error| error.to_string())
+        Json::of(&value.map_err(|error| error.to_string())?)
     }
 
     fn reset(&self, cluster: &Cluster, accumulator: &AnyAccumulator) -> Result<(), Error> {

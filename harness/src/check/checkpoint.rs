@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Findings, Judge};
 use crate::{
+    Json,
     observation::{Observation, Reading},
     oracle::{Truth, Versions},
 };
@@ -80,10 +81,15 @@ pub(super) fn results(
 ) -> BTreeMap<String, AccumulatorResult> {
     let mut results = BTreeMap::new();
     for (index, accumulator) in judge.scenario.accumulators.iter().enumerate() {
-        let reading = |checkpoint: &Checkpoint| castally_results::Reading {
-            after: checkpoint.in_words(judge),
-            expected: abridged(checkpoint.expected(index)),
-            observed: abridged(checkpoint.observed(index)),
+        let reading = |checkpoint: &Checkpoint| {
+            let (ours, theirs) = (checkpoint.expected(index), checkpoint.observed(index));
+            let expected = abridged(ours);
+            let observed = match theirs {
+                _ if theirs == ours => expected.clone(),
+                // In the oracle's spelling, so that an equal value has an equal digest.
+                _ => abridged(&theirs.clone().and_then(|value| Json::of(&value.parse()))),
+            };
+            castally_results::Reading { after: checkpoint.in_words(judge), expected, observed }
         };
         let readings: Vec<_> = checkpoints.iter().map(reading).collect();
         let Some(last) = readings.last() else { continue };
@@ -104,16 +110,10 @@ fn abridged(reading: &Reading) -> Value {
         Ok(value) => value,
         Err(reason) => return json!({ "error": reason }),
     };
-    let (items, first) = match value {
-        Value::Array(items) if items.len() > MOST_ITEMS => {
-            (items.len(), Value::from(&items[..ITEMS_KEPT]))
-        }
-        Value::Object(items) if items.len() > MOST_ITEMS => {
-            let first = items.iter().take(ITEMS_KEPT).map(|(key, it)| (key.clone(), it.clone()));
-            (items.len(), first.collect())
-        }
-        _ => return value.clone(),
+    let Some((items, first)) = value.head(ITEMS_KEPT).filter(|(items, _)| *items > MOST_ITEMS)
+    else {
+        return value.parse();
     };
-    let digest = format!("{:08x}", crc32fast::hash(value.to_string().as_bytes()));
+    let digest = format!("{:08x}", crc32fast::hash(value.text().as_bytes()));
     json!({ "items": items, "digest": digest, "first": first })
 }

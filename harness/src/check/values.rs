@@ -11,7 +11,10 @@ use super::{
     cause::{Explanation, Trace},
     checkpoint::Checkpoint,
 };
-use crate::observation::{Observation, Reading};
+use crate::{
+    Json,
+    observation::{Observation, Reading},
+};
 
 /// Longer values are cut off in messages.
 const MOST_CHARACTERS: usize = 80;
@@ -89,7 +92,12 @@ impl Subject<'_> {
         let kind = self.judge.kinds.get(&self.judge.scenario.accumulators[self.index].kind);
         match (kind, reference, observed) {
             (Some(kind), Ok(reference), Ok(observed)) => {
-                kind.agrees(reference, observed, self.judge.counts_as_spark())
+                reference == observed
+                    || kind.agrees(
+                        &reference.parse(),
+                        &observed.parse(),
+                        self.judge.counts_as_spark(),
+                    )
             }
             (_, reference, observed) => reference.is_err() && observed.is_err(),
         }
@@ -148,16 +156,17 @@ impl Subject<'_> {
 }
 
 fn number(reading: &Reading) -> Option<f64> {
-    reading.as_ref().ok()?.as_f64()
+    reading.as_ref().ok()?.text().parse().ok()
 }
 
 /// Two readings side by side, or for collections the first place where they part.
 fn contrast(expected: &Reading, observed: &Reading) -> String {
     let pair = |ours: Option<&Value>, theirs: Option<&Value>| {
-        let show = |value: Option<&Value>| value.map_or("nothing".into(), brief_value);
+        let show =
+            |value: Option<&Value>| value.map_or("nothing".into(), |it| cut_off(&it.to_string()));
         format!("expected {}, observed {}", show(ours), show(theirs))
     };
-    match (expected, observed) {
+    match (&expected.as_ref().map(Json::parse), &observed.as_ref().map(Json::parse)) {
         (Ok(Value::Object(ours)), Ok(Value::Object(theirs))) => {
             let extra = theirs.keys().filter(|key| !ours.contains_key(*key));
             let mut keys =
@@ -185,13 +194,12 @@ fn contrast(expected: &Reading, observed: &Reading) -> String {
 }
 
 pub(super) fn brief(reading: &Reading) -> String {
-    reading.as_ref().map_or_else(|reason| format!("no value ({reason})"), brief_value)
+    reading.as_ref().map_or_else(|reason| format!("no value ({reason})"), |it| cut_off(it.text()))
 }
 
-fn brief_value(value: &Value) -> String {
-    let text = value.to_string();
+fn cut_off(text: &str) -> String {
     match text.char_indices().nth(MOST_CHARACTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
+        None => text.into(),
     }
 }

@@ -15,7 +15,7 @@ use super::{
     Kind, agreement,
     reference::{self, Cells},
 };
-use crate::{observation::Reading, tally::Tally};
+use crate::{Json, observation::Reading, tally::Tally};
 
 const DEFAULT_K: usize = 10;
 const DEFAULT_BOUNDS: [f64; 13] =
@@ -46,7 +46,7 @@ const COUNT: BuiltIn = BuiltIn {
     reads: Reads::Nothing,
     takes: Takes::Nothing,
     zero: |_, _| Box::new(Count::default()),
-    reference: |_, cells| Ok(cells.count().into()),
+    reference: |_, cells| Json::of(&cells.count()),
     agrees: Value::eq,
     agrees_on_spark: |_, _| false,
     laws: || Laws::of(Count::default()),
@@ -79,7 +79,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
             CellType::Int => Box::new(Min::<i64>::default()),
             _ => Box::new(Min::<f64>::default()),
         },
-        reference: |_, cells| Ok(reference::shown(cells.min_by(reference::order))),
+        reference: |_, cells| reference::shown(cells.min_by(reference::order)),
         agrees: agreement::same_number,
         laws: || Laws::of(Min::<f64>::default()),
         ..OF_NUMBERS
@@ -90,7 +90,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
             CellType::Int => Box::new(Max::<i64>::default()),
             _ => Box::new(Max::<f64>::default()),
         },
-        reference: |_, cells| Ok(reference::shown(cells.max_by(reference::order))),
+        reference: |_, cells| reference::shown(cells.max_by(reference::order)),
         agrees: agreement::same_number,
         laws: || Laws::of(Max::<f64>::default()),
         ..OF_NUMBERS
@@ -106,7 +106,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
     BuiltIn {
         name: "list",
         zero: |_, _| Box::new(List::<str>::default()),
-        reference: |_, cells| Ok(reference::texts(cells).collect()),
+        reference: |_, cells| Json::of(&Vec::from_iter(reference::texts(cells))),
         agrees_on_spark: agreement::same_texts_in_any_order,
         laws: || Laws::of(List::<str>::default()),
         ..OF_TEXT
@@ -114,7 +114,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
     BuiltIn {
         name: "set",
         zero: |_, _| Box::new(Set::default()),
-        reference: |_, cells| Ok(reference::set(cells)),
+        reference: |_, cells| reference::set(cells),
         agrees_on_spark: agreement::same_texts_in_any_order,
         laws: || Laws::of(Set::default()),
         ..OF_TEXT
@@ -122,7 +122,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
     BuiltIn {
         name: "count-by-key",
         zero: |_, _| Box::new(CountByKey::default()),
-        reference: |_, cells| Ok(reference::count_by_key(cells)),
+        reference: |_, cells| reference::count_by_key(cells),
         laws: || Laws::of(CountByKey::default()),
         ..OF_TEXT
     },
@@ -130,7 +130,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         name: "top-k",
         takes: Takes::K,
         zero: |accumulator, _| Box::new(TopK::new(k(accumulator))),
-        reference: |accumulator, cells| Ok(reference::top(k(accumulator), cells)),
+        reference: |accumulator, cells| reference::top(k(accumulator), cells),
         laws: || Laws::of(TopK::new(DEFAULT_K)),
         ..OF_TEXT
     },
@@ -138,7 +138,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         name: "heavy-hitters",
         takes: Takes::K,
         zero: |accumulator, _| Box::new(HeavyHitters::new(k(accumulator))),
-        reference: |accumulator, cells| Ok(reference::hitters(k(accumulator), cells)),
+        reference: |accumulator, cells| reference::hitters(k(accumulator), cells),
         agrees: agreement::hitters_within_bounds,
         laws: || Laws::of(HeavyHitters::new(DEFAULT_K)).same_when(agreement::hitters_overlap),
         ..OF_TEXT
@@ -146,7 +146,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
     BuiltIn {
         name: "distinct",
         zero: |_, _| Box::new(Distinct::default()),
-        reference: |_, cells| Ok(reference::counts(cells).len().into()),
+        reference: |_, cells| Json::of(&reference::counts(cells).len()),
         agrees: agreement::estimate_within_bounds,
         laws: || Laws::of(Distinct::default()),
         ..OF_TEXT
@@ -155,7 +155,7 @@ pub(super) const ALL: [BuiltIn; 13] = [
         name: "histogram",
         takes: Takes::Bounds,
         zero: |accumulator, _| Box::new(Histogram::new(bounds(accumulator).iter().copied())),
-        reference: |accumulator, cells| Ok(reference::histogram(bounds(accumulator), cells)),
+        reference: |accumulator, cells| reference::histogram(bounds(accumulator), cells),
         laws: || Laws::of(Histogram::new(DEFAULT_BOUNDS)),
         ..OF_NUMBERS
     },

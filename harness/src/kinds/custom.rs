@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Kind, reference::number};
 use crate::{
+    Json,
     observation::Reading,
     tally::{Item, Tally},
 };
@@ -99,7 +100,8 @@ impl<A: Registrable> Kind for Custom<A> {
         let mut state = self.zero.zero();
         cells.for_each(|cell| A::Item::offer(cell, |item| state.add(item)));
         let value = state.value().map_err(|unreadable| unreadable.0)?;
-        serde_json::to_value(value).map_err(|error| error.to_string())
+        // With its keys sorted, as results keep them.
+        Json::of(&Json::of(&value)?.parse())
     }
 
     fn agrees(&self, reference: &Value, observed: &Value, spark_semantics: bool) -> bool {

@@ -1,12 +1,15 @@
 //! The true value of each built-in kind, worked out plainly and with none of the engine's code.
 
-use std::cmp::{Ordering, Reverse};
+use std::{
+    cmp::{Ordering, Reverse},
+    collections::{BTreeMap, BTreeSet},
+};
 
 use castally_scenario::data::Cell;
 use foldhash::HashMap;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::observation::Reading;
+use crate::{Json, observation::Reading};
 
 pub(super) type Cells<'a, 'text> = &'a mut dyn Iterator<Item = Cell<'text>>;
 
@@ -30,23 +33,23 @@ pub(super) fn order(a: &Cell, b: &Cell) -> Ordering {
     }
 }
 
-pub(super) fn shown(cell: Option<Cell>) -> Value {
+pub(super) fn shown(cell: Option<Cell>) -> Reading {
     match cell {
-        Some(Cell::Int(int)) => int.into(),
-        cell => cell.and_then(number).into(),
+        Some(Cell::Int(int)) => Json::of(&int),
+        cell => Json::of(&cell.and_then(number)),
     }
 }
 
 pub(super) fn sum(cells: Cells) -> Reading {
     let ints = cells.map(|cell| if let Cell::Int(int) = cell { i128::from(int) } else { 0 });
     let total: i128 = ints.sum();
-    i64::try_from(total).map(Value::from).map_err(|_| format!("the sum {total} overflows 64 bits"))
+    Json::of(&i64::try_from(total).map_err(|_| format!("the sum {total} overflows 64 bits"))?)
 }
 
 pub(super) fn float_sum(cells: Cells) -> Reading {
     let total = exact_sum(cells.filter_map(number));
     if total.is_finite() {
-        Ok(total.into())
+        Json::of(&total)
     } else {
         Err("the sum overflows a 64-bit float".into())
     }
@@ -88,7 +91,7 @@ fn sum_and_error(a: f64, b: f64) -> (f64, f64) {
 pub(super) fn stats(cells: Cells) -> Reading {
     let numbers: Vec<f64> = cells.filter_map(number).collect();
     if numbers.is_empty() {
-        return Ok(json!({ "count": 0, "mean": null, "variance": null }));
+        return Json::of(&json!({ "count": 0, "mean": null, "variance": null }));
     }
     let count = numbers.len() as f64;
     let mean = exact_sum(numbers.iter().copied()) / count;
@@ -96,7 +99,7 @@ pub(super) fn stats(cells: Cells) -> Reading {
     if !variance.is_finite() {
         return Err("the mean or the variance is not a finite number".into());
     }
-    Ok(json!({ "count": numbers.len(), "mean": mean, "variance": variance }))
+    Json::of(&json!({ "count": numbers.len(), "mean": mean, "variance": variance }))
 }
 
 pub(super) fn counts<'text>(cells: Cells<'_, 'text>) -> HashMap<&'text str, u64> {
@@ -105,43 +108,33 @@ pub(super) fn counts<'text>(cells: Cells<'_, 'text>) -> HashMap<&'text str, u64>
     counts
 }
 
-fn counts_in_key_order<'text>(cells: Cells<'_, 'text>) -> Vec<(&'text str, u64)> {
-    let mut counts: Vec<_> = counts(cells).into_iter().collect();
-    counts.sort_unstable();
-    counts
+pub(super) fn set(cells: Cells) -> Reading {
+    Json::of(&BTreeSet::from_iter(counts(cells).into_keys()))
 }
 
-pub(super) fn set(cells: Cells) -> Value {
-    counts_in_key_order(cells).into_iter().map(|(key, _)| key).collect()
+pub(super) fn count_by_key(cells: Cells) -> Reading {
+    Json::of(&BTreeMap::from_iter(counts(cells)))
 }
 
-pub(super) fn count_by_key(cells: Cells) -> Value {
-    counts_in_key_order(cells).into_iter().collect()
-}
-
-pub(super) fn top(k: usize, cells: Cells) -> Value {
+pub(super) fn top(k: usize, cells: Cells) -> Reading {
     let mut counts: Vec<_> = counts(cells).into_iter().collect();
     counts.sort_unstable_by_key(|&(key, count)| (Reverse(count), key));
     counts.truncate(k);
-    json!(counts)
+    Json::of(&counts)
 }
 
 /// Every count, since the sketch states a bound for every key.
-pub(super) fn hitters(k: usize, cells: Cells) -> Value {
-    let counts = counts_in_key_order(cells);
-    let total: u64 = counts.iter().map(|(_, count)| count).sum();
-    Value::from_iter([
-        ("counts", Value::from_iter(counts)),
-        ("k", k.into()),
-        ("total", total.into()),
-    ])
+pub(super) fn hitters(k: usize, cells: Cells) -> Reading {
+    let counts = BTreeMap::from_iter(counts(cells));
+    Json::of(&json!({ "counts": counts, "k": k, "total": counts.values().sum::<u64>() }))
 }
 
-pub(super) fn histogram(bounds: &[f64], cells: Cells) -> Value {
+pub(super) fn histogram(bounds: &[f64], cells: Cells) -> Reading {
     let mut counts = vec![0u64; bounds.len() + 1];
     for number in cells.filter_map(number) {
         counts[bounds.iter().filter(|&&bound| bound < number).count()] += 1;
     }
     let buckets = counts.iter().enumerate();
-    buckets.map(|(bucket, count)| json!({ "up_to": bounds.get(bucket), "count": count })).collect()
+    let bucket = |(bucket, count)| json!({ "up_to": bounds.get::<usize>(bucket), "count": count });
+    Json::of(&Vec::from_iter(buckets.map(bucket)))
 }

@@ -67,7 +67,7 @@ fn truth(scenario: &Scenario, data: &Data) -> Arc<Truth> {
 
 /// The accumulator after each action.
 fn values(truth: &Truth) -> Value {
-    truth.readings.iter().map(|readings| readings[0].clone().unwrap()).collect()
+    truth.readings.iter().map(|readings| readings[0].clone().unwrap().parse()).collect()
 }
 
 fn records(answer: &Answer) -> Vec<(u32, u32)> {

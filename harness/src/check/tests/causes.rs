@@ -109,7 +109,7 @@ fn an_expected_number_must_be_the_value() {
 #[test]
 fn an_early_reading_that_is_wrong_fails_although_the_last_is_right() {
     let mut case = counted_twice(6);
-    case.seen.jobs[0].readings = Some(vec![Ok(json!(4))]);
+    case.seen.jobs[0].readings = Some(vec![crate::Json::of(&json!(4))]);
     let message = &case.findings().problems[0].message;
     assert!(
         message.starts_with("total after action 0 (count): expected 6, observed 4"),
@@ -121,9 +121,9 @@ fn an_early_reading_that_is_wrong_fails_although_the_last_is_right() {
 fn a_wrong_map_shows_a_key_that_differs() {
     let mut case = Case::right();
     case.scenario = job(&[add()], &[Action::Count], "count-by-key", Some("ip"));
-    case.seen.jobs[0].readings = Some(vec![Ok(json!({ "a": 3, "b": 2, "c": 1 }))]);
+    case.seen.jobs[0].readings = Some(vec![crate::Json::of(&json!({ "a": 3, "b": 2, "c": 1 }))]);
     case.passes();
-    case.seen.jobs[0].readings = Some(vec![Ok(json!({ "a": 3, "c": 2 }))]);
+    case.seen.jobs[0].readings = Some(vec![crate::Json::of(&json!({ "a": 3, "c": 2 }))]);
     let Problem { symptom, message } = &case.findings().problems[0];
     assert_eq!(*symptom, Symptom::WrongValue);
     assert!(message.contains("expected 2, observed nothing for \"b\" (2 keys wrong"), "{message}");

@@ -81,7 +81,7 @@ impl Case {
             submitted: Duration::ZERO,
             finished: self.clock,
             result: Ok(answer),
-            readings: Some(vec![Ok(json!(total))]),
+            readings: Some(vec![crate::Json::of(&json!(total))]),
         });
         self
     }

@@ -53,7 +53,7 @@ fn each_window_must_be_stored_once_with_its_own_total() {
         window,
         records: u64::from(window) * 2..u64::from(window) * 2 + 2,
         versions: BTreeMap::new(),
-        totals: vec![Ok(json!(total))],
+        totals: vec![crate::Json::of(&total)],
     };
     let stored = |windows: &[WindowSeen]| {
         let mut case = Case::new(&[add()], &[Action::Count]);
