@@ -9,7 +9,7 @@ use castally_results::{
     printable, show_percent, write_atomically,
 };
 
-use super::stdout::print;
+use super::stdout::{print, print_json};
 use crate::{
     Castally,
     failure::{CommandResult, Conclusion, Failure},
@@ -60,11 +60,7 @@ impl Args {
             write_atomically(out, audit.scenario()).map_err(Failure::could_not_run)?;
             eprintln!("Wrote {}", out.display());
         }
-        let text = match self.json {
-            true => serde_json::to_string_pretty(&audit).map_err(Failure::could_not_run)? + "\n",
-            false => show(&audit),
-        };
-        print(&text)?;
+        if self.json { print_json(&audit) } else { print(&show(&audit)) }?;
         let tolerated = if self.strict { Verdict::Ok } else { Verdict::CannotTell };
         Ok(if audit.verdict() > tolerated { Conclusion::Failed } else { Conclusion::Held })
     }

@@ -13,7 +13,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{
     selection::{Selection, refuse_too_large},
-    stdout::print,
+    stdout::{print, print_json},
 };
 use crate::{
     Castally,
@@ -101,7 +101,7 @@ impl Args {
         };
         interrupt::catch();
         let summary = search.run(&out)?;
-        print(&if self.json { summary.to_json() } else { summary.styled() })?;
+        if self.json { print_json(&summary) } else { print(&summary.styled()) }?;
         if self.out.is_some() || !summary.findings.is_empty() {
             write_atomically(out.join(SUMMARY_FILE), summary.to_json())
                 .map_err(Failure::could_not_run)?;

@@ -3,19 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use castally_gate::{
-    Comparison, Policy, Summary, compare_stored, default_label, history::History, paired::Recording,
+    Comparison, Policy, compare_stored, default_label, history::History, paired::Recording,
 };
-use castally_results::{Better, Results, write_atomically};
+use castally_results::write_atomically;
 use castally_scenario::{Span, Spark};
 use clap::ValueEnum;
 
-use super::stdout::print;
+use super::gating::{Gate, Output, read_results};
 use crate::{
     Castally,
     backend::BackendName,
     failure::{CommandResult, Conclusion, Failure},
     interrupt,
-    measure::METRICS,
     paired::{self, Contender, Paired, Setup},
 };
 
@@ -95,28 +94,6 @@ struct Pairs {
     /// Write every pair's samples of the gated metrics to this file, as JSON
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-}
-
-/// What is gated. `history` shares these.
-#[derive(clap::Args)]
-pub(super) struct Gate {
-    /// How far a timing or memory may move and count as unchanged
-    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = percentage)]
-    band: f64,
-    /// Gate this timing or memory metric instead of the headline ones (repeatable)
-    #[arg(long, value_name = "NAME", value_parser = gateable)]
-    pub metric: Vec<String>,
-}
-
-/// Where a verdict goes. `history` shares these.
-#[derive(clap::Args)]
-pub(super) struct Output {
-    /// Print JSON instead of the table
-    #[arg(long)]
-    json: bool,
-    /// Also write Markdown to this file, for a job summary
-    #[arg(long, value_name = "FILE")]
-    markdown: Option<PathBuf>,
 }
 
 impl Args {
@@ -226,36 +203,6 @@ impl Pairs {
     }
 }
 
-impl Gate {
-    pub fn policy(&self) -> Policy {
-        let mut policy = Policy { band: self.band, ..Policy::default() };
-        if !self.metric.is_empty() {
-            policy.metrics.clone_from(&self.metric);
-        }
-        policy
-    }
-}
-
-impl Output {
-    pub fn show(&self, outcome: &impl serde::Serialize, summary: &Summary) -> Result<(), Failure> {
-        if self.json {
-            print_json(outcome)?;
-        } else {
-            print(&summary.styled())?;
-        }
-        let Some(path) = &self.markdown else { return Ok(()) };
-        write_atomically(path, summary.markdown()).map_err(Failure::could_not_run)
-    }
-}
-
-pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
-    print(&(serde_json::to_string_pretty(value).map_err(Failure::could_not_run)? + "\n"))
-}
-
-pub(super) fn read_results(path: &Path) -> Result<Results, Failure> {
-    Results::read(path).map_err(Failure::bad_input)
-}
-
 /// A setting as a report may show it.
 fn shown(setting: &str) -> String {
     match setting.split_once('=') {
@@ -264,17 +211,4 @@ fn shown(setting: &str) -> String {
         }
         _ => setting.into(),
     }
-}
-
-fn percentage(text: &str) -> Result<f64, String> {
-    let number = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    let percent = number.filter(|percent| *percent > 0.0 && *percent <= 100.0);
-    percent.map(|percent| percent / 100.0).ok_or("give a percentage up to 100%, such as 5%".into())
-}
-
-fn gateable(name: &str) -> Result<String, String> {
-    let gateable = METRICS.iter().filter(|metric| metric.better != Better::Neither);
-    let names: Vec<&str> = gateable.map(|metric| metric.name).collect();
-    let found = names.contains(&name).then(|| name.into());
-    found.ok_or_else(|| format!("the metrics that can be gated are {}", names.join(", ")))
 }

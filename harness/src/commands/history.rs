@@ -7,8 +7,8 @@ use castally_results::{counted, printable, write_atomically};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::{
-    compare::{Gate, Output, print_json, read_results},
-    stdout::print,
+    gating::{Gate, Output, read_results},
+    stdout::{print, print_json},
 };
 use crate::{
     Castally,

@@ -14,7 +14,7 @@ use castally_results::RESULTS_FILE;
 use castally_scenario::Span;
 use serde_json::{Value, json};
 
-use super::stdout::print;
+use super::stdout::{print, print_json};
 use crate::{
     Castally,
     backend::spark::Installation,
@@ -115,7 +115,7 @@ impl Args {
         let lawful = reports.iter().all(|report| report.lawful);
         if self.json {
             let findings = json!({ "format": FORMAT, "lawful": lawful, "accumulators": reports });
-            print(&format!("{findings:#}\n"))?;
+            print_json(&findings)?;
         } else {
             print(&output::text(&reports))?;
         }

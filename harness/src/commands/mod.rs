@@ -5,6 +5,7 @@ pub mod chaos;
 pub mod check;
 pub mod compare;
 pub mod completions;
+mod gating;
 pub mod history;
 pub mod laws;
 pub mod list;

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 
 use super::{
     selection::{Selection, refuse_too_large},
-    stdout::print,
+    stdout::{print, print_json},
 };
 use crate::{
     Castally,
@@ -122,7 +122,7 @@ impl Args {
         let answers = Answers::new(&subject, calibration, self.effort(), self.as_written)?;
         drop(progress);
         let report = Report::of(&answers);
-        print(&if self.json { answers.to_json() } else { report.styled() })?;
+        if self.json { print_json(&answers) } else { print(&report.styled()) }?;
         write("plan.json", &answers.to_json())?;
         write("report.md", &report.markdown())?;
         report.figures().try_for_each(|(file, svg)| write(file, svg))?;

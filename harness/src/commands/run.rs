@@ -14,7 +14,7 @@ use castally_scenario::{REDACTED, Span, Spark, Sweep, data::DataStore};
 
 use super::{
     selection::{Selection, refuse_too_large},
-    stdout::print,
+    stdout::{print, print_exactly},
 };
 use crate::{
     Castally,
@@ -118,7 +118,11 @@ impl Args {
         let (file, page) = (out.join(RESULTS_FILE), out.join(REPORT_FILE));
         let written =
             results.write(&file).and_then(|()| write_atomically(&page, report::html(results)));
-        let printed = print(&if self.json { results.to_json() } else { styled_table(results) });
+        let printed = if self.json {
+            print_exactly(&results.to_json())
+        } else {
+            print(&styled_table(results))
+        };
         written.map_err(Failure::could_not_run).and(printed)?;
         eprintln!("Report:  {}\nResults: {}", page.display(), file.display());
         if results.cut_short.is_some() {

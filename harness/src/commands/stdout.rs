@@ -14,6 +14,10 @@ pub(super) fn print_exactly(text: &str) -> Result<(), Failure> {
     settle(io::stdout().write_all(text.as_bytes()))
 }
 
+pub(super) fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    print_exactly(&(serde_json::to_string_pretty(value).map_err(Failure::could_not_run)? + "\n"))
+}
+
 fn settle(written: io::Result<()>) -> Result<(), Failure> {
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
