@@ -1,21 +1,11 @@
 //! The events that the audit uses, from their lines.
-//!
-//! Nearly all of a log is metrics of tasks that the audit does not need. So it searches a line for
-//! the keys that it wants, and parses only their values. That is sound because a quote inside a
-//! JSON string is escaped: `"Key":` can only be a key.
 
-use std::{borrow::Cow, collections::HashMap, sync::LazyLock};
+use std::{borrow::Cow, collections::HashMap};
 
-use memchr::memmem::{self, Finder};
+use memchr::memmem;
 use serde::Deserialize;
 
-/// A key in its quotes, ready to be searched for.
-macro_rules! key {
-    ($name:literal) => {{
-        static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(concat!('"', $name, '"')));
-        &*FINDER
-    }};
-}
+use crate::search::{Json, key};
 
 pub(crate) enum Event<'a> {
     LogStart {
@@ -280,35 +270,4 @@ fn block_updated(line: Json<'_>) -> Result<Event<'_>, EventError> {
     let size = line.get::<u64>(key!("Memory Size"))?.max(line.get(key!("Disk Size"))?);
     let bytes = line.get::<StorageLevel>(key!("Storage Level"))?.stores().then_some(size);
     Ok(Event::BroadcastPiece { broadcast, piece, bytes })
-}
-
-/// A line of JSON from some point on.
-#[derive(Clone, Copy)]
-struct Json<'a>(&'a [u8]);
-
-impl<'a> Json<'a> {
-    /// The value of the first `key`, at any depth.
-    fn get<T: Deserialize<'a>>(self, key: &Finder) -> Result<T, EventError> {
-        self.after(key).next().ok_or_else(|| EventError::Missing(name(key)))?.value(key)
-    }
-
-    /// The line from the value of each `key` on.
-    fn after(self, key: &Finder) -> impl Iterator<Item = Self> {
-        let ends = key.find_iter(self.0).map(|start| start + key.needle().len());
-        ends.filter_map(move |end| Self(&self.0[end..]).past_colon())
-    }
-
-    fn past_colon(self) -> Option<Self> {
-        Some(Self(self.0.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start()))
-    }
-
-    /// The value that starts here, and belongs to `key`.
-    fn value<T: Deserialize<'a>>(self, key: &Finder) -> Result<T, EventError> {
-        T::deserialize(&mut serde_json::Deserializer::from_slice(self.0))
-            .map_err(|error| EventError::Wrong(name(key), error))
-    }
-}
-
-fn name(key: &Finder) -> String {
-    String::from_utf8_lossy(key.needle()).into()
 }

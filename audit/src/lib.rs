@@ -23,6 +23,7 @@ mod log;
 mod repeats;
 mod report;
 mod scenario;
+mod search;
 mod shortfall;
 mod stage;
 

@@ -4,9 +4,6 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 use crate::{Better, Metric, Unit};
 
-/// The fewest samples whose range holds the true median with 95% confidence.
-pub const SAMPLES_FOR_AN_INTERVAL: usize = 6;
-
 impl Metric {
     /// Samples that are not finite measured nothing, and are dropped. With none left the median
     /// is NaN, and neither `results.json` nor a report holds the metric.
@@ -38,13 +35,13 @@ pub fn median(values: &[f64]) -> Option<f64> {
 }
 
 /// An interval that holds the true median with at least 95% confidence, or `None` for fewer than
-/// [`SAMPLES_FOR_AN_INTERVAL`] values, which allow no such interval.
+/// six values, which allow no such interval.
 ///
 /// This is the order-statistic interval that inverts the sign test. The number of independent
 /// values below the true median is Binomial(n, 1/2), so the interval runs from the k-th smallest
 /// value to the k-th largest, for the largest k with P(fewer than k below) <= 2.5%. Sheather and
 /// McKean (1987, Statistics & Probability Letters) compare it with the alternatives.
-pub fn median_interval(values: &[f64]) -> Option<(f64, f64)> {
+fn median_interval(values: &[f64]) -> Option<(f64, f64)> {
     let sorted = sorted(values);
     let below = Binomial::new(0.5, sorted.len() as u64).ok()?;
     let half: Vec<u64> = (0..sorted.len() as u64 / 2).collect();
@@ -83,7 +80,7 @@ mod tests {
 
     #[test]
     fn too_few_values_give_no_interval() {
-        for n in 0..SAMPLES_FOR_AN_INTERVAL as u32 {
+        for n in 0..6 {
             assert_eq!(median_interval(&ranks(n)), None);
         }
     }

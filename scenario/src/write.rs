@@ -66,7 +66,7 @@ impl Scenario {
     }
 
     /// Each step as `job.steps` writes it.
-    pub fn step_texts(&self) -> Vec<String> {
+    fn step_texts(&self) -> Vec<String> {
         let steps = &self.job.steps;
         let sets = || steps.iter().filter(|step| !step.accumulators().is_empty());
         // A filter cannot name its accumulators, so they are the unnamed ones.

@@ -2,26 +2,23 @@
 //!
 //! Entries lie in the order of their first use, and a hash index points into them. So nothing
 //! observable depends on the hash seed, which can then be random, and frequent keys share cache
-//! lines. A key of up to 15 bytes is packed into its entry and compared as one number.
+//! lines.
 //!
 //! A decoded table has no index until something is added to it: most are deltas, which are only
 //! read from start to end by a merge.
 
-use std::{
-    borrow::Cow,
-    hash::{BuildHasher, Hasher},
-};
+use std::{borrow::Cow, hash::BuildHasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
-use super::blob::Blob;
+use super::{
+    blob::Blob,
+    key::{Key, MOST_PACKED, hash_long, take_key},
+};
 use crate::prefetch::prefetch;
 
-const MOST_PACKED: usize = 15;
-/// Stands in place of a packed key's length, to mark a longer key.
-const LONG: u8 = 0xff;
 /// Past this many entries a lookup misses the cache, so adds wait and are looked up in batches.
 const CACHED_ENTRIES: usize = 1 << 13;
 const BATCH: usize = 256;
@@ -47,64 +44,6 @@ impl Tally for () {
 
     #[inline]
     fn absorb(&mut self, (): Self) {}
-}
-
-/// A short key's bytes with its length in the last, or else where a long key lies: its offset
-/// in the first word, and its length under [`LONG`] in the second.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Key(u64, u64);
-
-impl Key {
-    /// Reads from both ends, since a copy of variable length would be a call.
-    #[inline]
-    fn pack(text: &[u8]) -> Self {
-        let len = text.len();
-        let (low, high) = if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk())
-        {
-            let past_head = (u64::from_le_bytes(*tail) >> 8) >> (8 * (MOST_PACKED - len));
-            (u64::from_le_bytes(*head), past_head)
-        } else if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
-            let [head, tail] = [head, tail].map(|half| u64::from(u32::from_le_bytes(*half)));
-            (head | tail << (8 * (len - 4)), 0)
-        } else {
-            (text.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0)
-        };
-        Self(low, high | (len as u64) << 56)
-    }
-
-    /// Appends a long key to `store`.
-    fn store(text: &[u8], store: &mut Vec<u8>) -> Self {
-        let key = Self(store.len() as u64, text.len() as u64 | u64::from(LONG) << 56);
-        store.extend_from_slice(text);
-        key
-    }
-
-    #[inline]
-    fn bits(self) -> u128 {
-        u128::from(self.0) | u128::from(self.1) << 64
-    }
-
-    /// The packed length, or [`LONG`].
-    #[inline]
-    fn tag(self) -> u8 {
-        (self.1 >> 56) as u8
-    }
-
-    /// The bytes of a long key.
-    #[inline]
-    fn stored(self, store: &[u8]) -> Option<&[u8]> {
-        let (start, len) = (self.0 as usize, (self.1 << 8 >> 8) as usize);
-        (self.tag() == LONG).then(|| &store[start..start + len])
-    }
-
-    #[inline]
-    fn hash(self, seed: &RandomState, store: &[u8]) -> u64 {
-        self.stored(store).map_or_else(|| seed.hash_one(self.bits()), |text| hash_long(seed, text))
-    }
-
-    fn is_packed_ascii(self) -> bool {
-        (self.0 | self.1) & 0x8080_8080_8080_8080 == 0
-    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -283,30 +222,12 @@ fn point_to(index: &mut HashTable<u32>, hash: u64, position: usize) {
     index.insert_unique(hash, position, |_| unreachable!("room was made"));
 }
 
-#[inline]
-fn hash_long(seed: &RandomState, text: &[u8]) -> u64 {
-    let mut hasher = seed.build_hasher();
-    hasher.write(text);
-    hasher.finish()
-}
-
-/// The keys, then their values. A short key follows its length in one byte, and a long one
-/// follows [`LONG`] and its length in eight.
+/// The keys, then their values.
 impl<V: Tally + Serialize> Serialize for KeyTable<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let table = self.settled();
         let mut keys = Vec::with_capacity(table.entries.len() * 16 + table.long_keys.len());
-        for (key, _) in &table.entries {
-            if let Some(text) = key.stored(&table.long_keys) {
-                keys.push(LONG);
-                keys.extend_from_slice(&(text.len() as u64).to_le_bytes());
-                keys.extend_from_slice(text);
-            } else {
-                let end = keys.len() + 1 + usize::from(key.tag());
-                keys.extend_from_slice(&key.bits().rotate_left(8).to_le_bytes());
-                keys.truncate(end);
-            }
-        }
+        table.entries.iter().for_each(|(key, _)| key.write(&table.long_keys, &mut keys));
         let values: Vec<V> = table.entries.iter().map(|entry| entry.1).collect();
         (Blob(keys), values).serialize(serializer)
     }
@@ -324,15 +245,4 @@ impl<'de, V: Default + Deserialize<'de>> Deserialize<'de> for KeyTable<V> {
         }
         if rest.is_empty() { Ok(table) } else { Err(damaged()) }
     }
-}
-
-#[inline]
-fn take_key(rest: &mut &[u8], long_keys: &mut Vec<u8>) -> Option<Key> {
-    let len = match *rest.split_off_first()? {
-        LONG => u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?).try_into().ok()?,
-        len => usize::from(len),
-    };
-    let text = rest.split_off(..len)?;
-    let key = if len <= MOST_PACKED { Key::pack(text) } else { Key::store(text, long_keys) };
-    (key.is_packed_ascii() || text.is_ascii() || str::from_utf8(text).is_ok()).then_some(key)
 }

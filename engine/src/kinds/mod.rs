@@ -20,6 +20,7 @@ mod extreme;
 mod float_sum;
 mod heavy_hitters;
 mod histogram;
+mod key;
 mod key_table;
 mod list;
 mod set;

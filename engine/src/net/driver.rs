@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 
 use super::{
     Launcher,
@@ -18,6 +18,7 @@ use super::{
     frame::Frame,
     handshake::{Greeting, Secret},
     launcher::{self, Brief},
+    remote::Remote,
     threads::Threads,
     timers::Timers,
 };
@@ -50,14 +51,6 @@ pub(crate) struct NetRuntime {
 struct State {
     machine: Driver,
     executors: BTreeMap<ExecutorId, Remote>,
-}
-
-#[derive(Default)]
-struct Remote {
-    child: Option<Child>,
-    /// Once it has joined: its connection, and where it serves peers.
-    joined: Option<(Arc<Connection>, SocketAddr)>,
-    paused_until: Option<Instant>,
 }
 
 enum Chore {
@@ -195,7 +188,7 @@ impl NetRuntime {
                 None
             }
         };
-        state.executors.insert(executor, Remote { child, ..Remote::default() });
+        state.executors.insert(executor, Remote::new(child));
         self.chores.set(START_POLL, Chore::Watch(executor, Instant::now()));
         Ok(())
     }
@@ -259,48 +252,6 @@ impl NetRuntime {
             Some((Arc::clone(connection), address));
         self.step(&mut state, |machine| machine.handle(Input::Joined(executor)));
         true
-    }
-}
-
-impl Remote {
-    fn send(&self, frame: Frame) {
-        self.joined.as_ref().inspect(|(connection, _)| connection.send(frame));
-    }
-
-    fn hang_up(&self) {
-        self.joined.as_ref().inspect(|(connection, _)| connection.close());
-    }
-
-    /// The child is reaped only after it has left the books, so its id cannot be another's.
-    fn signal(&self, signal: Signal) {
-        self.child.as_ref().map(|child| kill_process(Pid::from_child(child), signal));
-    }
-
-    fn disturb(&mut self, kind: FaultKind, duration: Duration) {
-        match (kind, &self.child) {
-            (FaultKind::ExecutorKill, Some(_)) => self.signal(Signal::KILL),
-            (FaultKind::ExecutorKill | FaultKind::ConnectionReset, _) => self.hang_up(),
-            (FaultKind::ExecutorPause, Some(_)) => {
-                self.paused_until = self.paused_until.max(Some(Instant::now() + duration));
-                self.signal(Signal::STOP);
-            }
-            _ => self.send(Frame::Disturb(kind, duration)),
-        }
-    }
-
-    fn resume(&self) {
-        if self.paused_until <= Some(Instant::now()) {
-            self.signal(Signal::CONT);
-        }
-    }
-
-    /// Makes sure that the executor is gone, and says how it went.
-    fn end(self) -> String {
-        self.hang_up();
-        match self.child.map(|mut child| child.kill().and_then(|()| child.wait())) {
-            Some(Ok(status)) => format!("died ({status})"),
-            _ => "lost its connection".into(),
-        }
     }
 }
 

@@ -9,6 +9,7 @@ mod executor;
 mod frame;
 mod handshake;
 mod launcher;
+mod remote;
 mod threads;
 mod timers;
 #[cfg(test)]

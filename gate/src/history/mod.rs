@@ -4,6 +4,7 @@ mod drift;
 mod file;
 mod review;
 mod series;
+mod standing;
 mod steps;
 mod write;
 
@@ -13,10 +14,11 @@ use castally_results::Results;
 pub use drift::drifts;
 pub use file::Problem;
 pub(crate) use review::Trend;
-pub use review::{Change, Review, SeriesName, State, Watch};
+pub use review::{Change, Review, SeriesName, Watch};
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 pub(crate) use series::{MIN_RUNS, Noise};
 pub use series::{Run, Series};
+pub use standing::State;
 pub use steps::{Step, find as find_steps};
 pub use write::Added;
 

@@ -138,7 +138,7 @@ pub fn spelt(choice: impl Serialize) -> String {
 }
 
 impl Settings {
-    pub fn block_size_text(&self) -> String {
+    fn block_size_text(&self) -> String {
         self.block_size.map_or("auto".into(), |size| Size(size).to_string())
     }
 }

@@ -7,8 +7,9 @@ use castally_scenario::{Action, LookupBy, Segment, Step};
 
 use super::{
     Halt,
-    functions::{Apply, JoinSides, Joined, Keyed, LookUp, Matched, Rows, Tallied, Top, Unkeyed},
+    functions::{Apply, LookUp, Rows, Top},
     sample::Sample,
+    shuffles::{JoinSides, Joined, Keyed, Matched, Tallied, Unkeyed},
 };
 use crate::observation::{Answer, JobSeen, Record};
 

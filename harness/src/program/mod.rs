@@ -8,6 +8,7 @@ mod lineage;
 mod payload;
 mod sample;
 mod sharded;
+mod shuffles;
 mod store;
 mod stream;
 mod tables;
@@ -24,7 +25,8 @@ pub use tables::Values;
 
 /// The registry of a process whose tasks find `environment` there.
 pub fn registry(environment: &Arc<Environment>) -> Registry {
-    payload::register(functions::register(Registry::new())).resident(Arc::clone(environment))
+    let functions = shuffles::register(functions::register(Registry::new()));
+    payload::register(functions).resident(Arc::clone(environment))
 }
 
 pub fn config(scenario: &Scenario) -> Config {

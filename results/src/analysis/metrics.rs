@@ -5,13 +5,13 @@ use crate::{Better, Metric, Point};
 
 pub const READY: &str = "broadcast.ready";
 pub const ENCODED: &str = "broadcast.encoded_bytes";
-pub const RELOAD: &str = "broadcast.reload_delay";
-pub const JOB_TIME: &str = "job.time";
+const RELOAD: &str = "broadcast.reload_delay";
+const JOB_TIME: &str = "job.time";
 pub const ASKED: &str = "job.asked_rate";
 pub const ACHIEVED: &str = "job.achieved_rate";
 pub const RETRIES: &str = "job.retries";
 pub const WASTED: &str = "job.wasted_time";
-pub const LATENCY: &str = "accumulator.latency_p99";
+const LATENCY: &str = "accumulator.latency_p99";
 pub const MEMORY: &str = "executor.peak_memory";
 const SUSTAINED: &str = "job.sustained";
 

@@ -15,7 +15,7 @@ use crate::text::{printable, shortened};
 pub const INK: RGBColor = RGBColor(0x1d, 0x25, 0x2d);
 pub const QUIET: RGBColor = RGBColor(0x5f, 0x6b, 0x78);
 pub const RULE: RGBColor = RGBColor(0xe3, 0xe6, 0xea);
-pub const PAPER: RGBColor = RGBColor(0xfe, 0xfe, 0xfe);
+const PAPER: RGBColor = RGBColor(0xfe, 0xfe, 0xfe);
 
 pub const ALARM: RGBColor = RGBColor(0xd6, 0x45, 0x3d);
 pub const PALETTE: [RGBColor; 8] = [

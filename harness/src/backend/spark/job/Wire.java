@@ -8,7 +8,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.function.UnaryOperator;
 
-/** Reads the parts of the format in the scenario crate's data/wire.rs. */
+/** Reads the parts of the format in the scenario crate's data/wire/. */
 final class Wire {
   private static final int VERSION = 1;
   private static final int NUMBERS_AT_ONCE = 8192;
