@@ -83,21 +83,23 @@ fn scheduling(criterion: &mut Criterion) {
     criterion.bench_function("10,000 empty tasks over TCP", |bench| {
         bench.iter(|| cluster.source(Nothing, 10_000).count().unwrap())
     });
-
-    let cluster = Cluster::simulate(
-        Config { executors: 100, ..Config::default() },
-        Registry::new(),
-        Model::default(),
-    )
-    .unwrap();
-    criterion.bench_function("simulate 1 GiB to 100 executors", |bench| {
-        bench.iter(|| {
-            cluster
-                .wait_for(&cluster.broadcast(&Blank(1 << 30), BroadcastOptions::default()).unwrap())
-                .unwrap()
-        });
-    });
 }
 
-criterion_group!(benches, adds, encoding, scheduling);
+fn simulation(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("simulate 1 GiB");
+    group.sample_size(10);
+    let options = BroadcastOptions { block_size: Some(4 << 20), ..BroadcastOptions::default() };
+    for executors in [1_000, 10_000] {
+        group.bench_function(format!("{executors} executors"), |bench| {
+            bench.iter(|| {
+                let config = Config { executors, ..Config::default() };
+                let model = Model { jitter: 0.25, ..Model::default() };
+                let cluster = Cluster::simulate(config, Registry::new(), model).unwrap();
+                cluster.wait_for(&cluster.broadcast(&Blank(1 << 30), options).unwrap()).unwrap()
+            });
+        });
+    }
+}
+
+criterion_group!(benches, adds, encoding, scheduling, simulation);
 criterion_main!(benches);

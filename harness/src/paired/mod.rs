@@ -34,6 +34,10 @@ use crate::{
 
 /// The fewest samples of each side in a pair. Fewer leave most of the time to starting processes.
 const MIN_SAMPLES: u32 = 5;
+/// A pair goes on to this many while it is short. On recordings of a shared host that caught the
+/// most: with more, too few pairs are left for the test.
+const SAMPLES_IF_SHORT: u32 = 8;
+const SHORT: Duration = Duration::from_secs(1);
 
 pub struct Contender {
     /// What the report calls it.
@@ -155,7 +159,9 @@ fn take_pair(sides: &mut [Side; 2], point: &Shared) -> Result<Option<Pair>, Stop
     order.into_iter().try_for_each(|side| sides[side].warm_up())?;
 
     let mut pair = Pair::default();
-    for _ in 0..point.samples {
+    let is_short = || !point.simulated && started.elapsed() < SHORT;
+    let is_wanted = |turn: &u32| *turn < point.samples || (*turn < SAMPLES_IF_SHORT && is_short());
+    for _ in (0..).take_while(is_wanted) {
         if interrupt::requested() {
             return Err(Stop::Interrupted);
         }
