@@ -64,6 +64,10 @@ impl Hardware {
         self.activities.items.get(*self.shares[id.0].next_user()?)
     }
 
+    pub fn backlog(&mut self, now: Time, id: ShareId, most_of_each: f64) -> Time {
+        self.shares[id.0].backlog(now, most_of_each)
+    }
+
     /// Takes these amounts of these shares side by side, and then lets `then` happen.
     pub fn occupy(&mut self, agenda: &mut Agenda<Event>, demands: &[(ShareId, f64)], then: Event) {
         let demands = demands.iter().filter(|(_, amount)| *amount > 0.0);

@@ -20,6 +20,9 @@ pub struct Model {
     /// The cores that all hosts share, if they are only namespaces of one machine. Otherwise each
     /// host has the cores of its executors.
     pub shared_cores: Option<u32>,
+    /// The bytes of each transfer that a short message waits behind as it leaves its host. It is 0
+    /// where a host queues each connection apart, as Linux does by default.
+    pub queued_per_transfer: u32,
     pub costs: Costs,
 }
 
@@ -53,6 +56,7 @@ impl Default for Model {
             jitter: 0.0,
             executors_per_host: 1,
             shared_cores: None,
+            queued_per_transfer: 0,
             costs: Costs::default(),
         }
     }

@@ -88,12 +88,20 @@ impl Network {
         if matches!(packet.message, Message::Report(Report::Heartbeat(_))) {
             return self.propagate(packet, agenda);
         }
+        let wait = match self.model.queued_per_transfer {
+            0 => 0,
+            queued => hardware.backlog(agenda.time, hardware.uplink(packet.from), queued.into()),
+        };
         let lanes = self.busy_beside(lane);
         match lanes.get_mut(lane) {
             Some(waiting) => waiting.push_back(packet),
             None if size > PACKET || packet.message.is_block() => {
                 lanes.insert(lane, VecDeque::new());
                 self.transmit(packet, size, hardware, agenda);
+            }
+            None if wait > 0 => {
+                lanes.insert(lane, VecDeque::new());
+                agenda.after(wait, Event::Transmitted(packet));
             }
             None => self.propagate(packet, agenda),
         }

@@ -62,6 +62,14 @@ impl Share {
         )))
     }
 
+    /// How long it takes to serve each user up to `most` more.
+    pub fn backlog(&mut self, now: Time, most: f64) -> Time {
+        self.advance(now);
+        let left = |Reverse((goal, _)): &Reverse<(u64, _)>| f64::from_bits(*goal) - self.served;
+        let queued: f64 = self.users.iter().map(|user| left(user).clamp(0.0, most)).sum();
+        from_seconds(queued / self.capacity)
+    }
+
     pub fn next_user(&self) -> Option<&usize> {
         self.users.peek().map(|Reverse((_, user))| user)
     }

@@ -108,3 +108,15 @@ fn a_seed_replays_and_so_does_the_script_of_its_faults() {
         assert_ne!(stormy_trace(seed + 1, &plan), trace);
     }
 }
+
+#[test]
+fn a_torrent_is_slower_where_its_requests_queue_behind_blocks() {
+    let time = |queued_per_transfer| {
+        let cluster = simulated(config(8), Model { queued_per_transfer, ..slow_links() });
+        let options = BroadcastOptions { strategy: Strategy::Torrent, ..in_blocks_of(64 << 10) };
+        let broadcast = cluster.broadcast(&Blank(4 << 20), options).unwrap();
+        cluster.on_each_executor(Echo(broadcast)).unwrap();
+        cluster.now().as_secs_f64()
+    };
+    assert!(time(64 << 10) > 1.1 * time(0));
+}

@@ -16,6 +16,7 @@ use std::{
 
 use castally_scenario::LinkRate;
 
+pub(crate) use self::setup::Link;
 use crate::backend::BackendError;
 
 /// A driver and 64 executors.
@@ -73,7 +74,7 @@ impl Network {
         for _ in 0..hosts {
             network.hosts.push(Holder::start(&on_bridge, &[], &waiting)?);
         }
-        let link = setup::Link::new(rate);
+        let link = Link::new(rate);
         let holders: Vec<u32> = network.hosts.iter().map(|host| host.0.id()).collect();
         batch(&on_bridge, "ip", &link.bridge(&holders))?;
         batch(&on_bridge, "tc", &link.shape_ports(hosts))?;

@@ -40,6 +40,12 @@ impl Link {
         Self { rate, mtu, segment, burst, queue }
     }
 
+    /// The bytes of a transfer that lie in its host's one queue. TCP Small Queues stops a
+    /// connection at two segments.
+    pub fn queued_per_transfer(&self) -> u32 {
+        2 * self.segment as u32
+    }
+
     /// For `ip` on the bridge: a port for each host, whose other end goes to that host's holder.
     pub fn bridge(&self, holders: &[u32]) -> String {
         let Self { mtu, segment, .. } = self;

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use castally_results::Machine;
-use castally_scenario::{Shape, SparkApi};
+use castally_scenario::{Shape, SparkApi, Strategy};
 use serde::{Deserialize, Serialize};
 
 use super::case::{Case, Codec};
@@ -43,6 +43,8 @@ pub struct BroadcastCosts {
     pub memory_per_peer: Memory,
     /// What an executor grows by, besides, with each peer that sends it pooled blocks.
     pub memory_per_sender: f64,
+    /// What decoding a byte costs more where executors take turns on a core, and share its caches.
+    pub crowded_per_byte: f64,
     pub codecs: Vec<CodecCosts>,
 }
 
@@ -61,8 +63,10 @@ pub struct Transport {
     /// For each byte on the wire.
     pub send_per_byte: f64,
     pub receive_per_byte: f64,
-    /// On each side.
+    /// On each side, under `torrent`, where a block wakes each process several times.
     pub per_block: f64,
+    /// On each side, where blocks are asked for in batches and follow each other.
+    pub per_streamed_block: f64,
     /// What software adds to the latency of each message.
     pub message_delay: f64,
     /// What even an empty broadcast takes, beyond its messages.
@@ -88,6 +92,8 @@ pub struct CodecCosts {
     pub collected_per_byte: f64,
     /// The value and its blocks, but for the buckets of one of the engine's maps.
     pub memory_per_byte: Memory,
+    /// What does not grow with the table: buffers, and huge pages that are partly used.
+    pub memory_fixed: Memory,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -137,6 +143,12 @@ pub struct Check {
     pub ready: f64,
     /// `None` on Spark, where resident memory follows the heap and not what is in it.
     pub peak_memory: Option<Memory>,
+}
+
+impl Transport {
+    pub fn per_block_by(&self, strategy: Strategy) -> f64 {
+        if strategy == Strategy::Torrent { self.per_block } else { self.per_streamed_block }
+    }
 }
 
 impl Probe {

@@ -30,6 +30,7 @@ fn calibration(spark: Option<SparkApi>) -> Calibration {
         finish_per_byte: 0.0,
         collected_per_byte,
         memory_per_byte: Memory { driver: 3.0 + wire_per_byte, executor: 3.0 + wire_per_byte },
+        memory_fixed: Memory::default(),
     };
     let probe =
         |rate, latency_p99| Probe { rate, batch_interval: 0.02, latency_p99, sustained: true };
@@ -52,6 +53,7 @@ fn calibration(spark: Option<SparkApi>) -> Calibration {
             idle: Memory::default(),
             memory_per_peer: Memory::default(),
             memory_per_sender: 0.0,
+            crowded_per_byte: 0.0,
             codecs: vec![costs(Compression::None, 1.0, 1e-9), costs(Compression::Zstd, 0.5, 1e-8)],
         }),
         job: JobCosts {

@@ -17,6 +17,8 @@ use crate::{
     program::Value,
 };
 
+/// A quarter of the calibrated part, so that a map is just as full.
+const SMALLER_PART: f64 = super::CALIBRATED_PART / 4.0;
 const COMPRESSIONS: [Compression; 3] = [Compression::None, Compression::Lz4, Compression::Zstd];
 const SERIALIZERS: [Serializer; 4] =
     [Serializer::Bincode, Serializer::Postcard, Serializer::Json, Serializer::Rkyv];
@@ -65,6 +67,7 @@ pub(super) fn costs(
         finish_per_byte: 0.0,
         collected_per_byte: 0.0,
         memory_per_byte: Memory::default(),
+        memory_fixed: Memory::default(),
     };
     let mut with_this = known.clone();
     with_this.codecs.push(costs);
@@ -75,14 +78,14 @@ pub(super) fn costs(
         costs.decode_per_byte = per_byte(rest / case.site.crowding());
         heap_costs(figures, &mut costs, case.bytes as f64)?;
     } else {
-        let (peak, without_rows) = (figures.peak_memory(), model.memory(case).total());
-        costs.memory_per_byte = Memory {
-            driver: per_byte(peak.driver - without_rows.driver),
-            executor: per_byte(peak.executor - without_rows.executor),
-        };
         if lab.quick {
             let held = per_byte(allocated(rows)) + costs.wire_per_byte;
             costs.memory_per_byte = Memory { driver: held, executor: held };
+        } else {
+            let fewer = sample.part(SMALLER_PART);
+            let smaller = case.sized(fewer.bytes());
+            let peaks = [(smaller, lab.memory(smaller, &fewer)?), (case, figures.peak_memory())];
+            resident_costs(peaks, &model, &mut costs);
         }
         if codec != codec.uncompressed() {
             let rows = sample.unrepeated.clone().unwrap_or_else(|| sample.part(0.125));
@@ -101,6 +104,19 @@ pub(super) fn costs(
         costs.memory_per_byte.executor = (costs.memory_per_byte.executor + growth).max(0.0);
     }
     Ok(costs)
+}
+
+/// The line through two peaks, the smaller first, less what `model` explains without these costs.
+fn resident_costs(peaks: [(Case, Memory); 2], model: &Model, costs: &mut CodecCosts) {
+    let line = |of: fn(Memory) -> f64| {
+        let [(few, low), (many, high)] = peaks
+            .map(|(case, peak)| (case.bytes as f64, of(peak) - of(model.memory(case).total())));
+        let per_byte = ((high - low) / (many - few).max(1.0)).min(high / many).max(0.0);
+        (per_byte, (high - per_byte * many).max(0.0))
+    };
+    let (driver, executor) = (line(|it| it.driver), line(|it| it.executor));
+    costs.memory_per_byte = Memory { driver: driver.0, executor: executor.0 };
+    costs.memory_fixed = Memory { driver: driver.1, executor: executor.1 };
 }
 
 /// What a value asks of the allocator, but for a map's buckets. A smoke test's rows are too few

@@ -8,7 +8,7 @@ mod lab;
 mod sample;
 mod transport;
 
-use castally_scenario::{Broadcast, Shape, Size, Strategy};
+use castally_scenario::{Broadcast, Serializer, Shape, Size, Strategy};
 pub use checks::check;
 pub use lab::Lab;
 pub(super) use lab::contents;
@@ -17,7 +17,7 @@ use self::sample::Sample;
 use super::{
     Calibration,
     calibration::{BroadcastCosts, FORMAT, SampleFacts},
-    case::{Case, Codec},
+    case::{Case, Codec, Encoding},
 };
 use crate::{failure::Failure, measure};
 
@@ -75,10 +75,20 @@ pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure
     let with = |codec: &Codec| (case.with(codec.by(Strategy::Torrent, block_size)), rows.clone());
     // Each codec is an application of its own on Spark, so the checks use the first while it runs.
     for group in codecs.chunks(if lab.on_spark { 1 } else { codecs.len() }) {
-        let cases = Vec::from_iter(group.iter().map(with));
-        for ((case, rows), figures) in cases.iter().zip(lab.broadcasts(&cases, lab.rounds())?) {
-            let measured = codecs::costs(lab, *case, &figures, rows, &sample, &costs)?;
+        let mut cases = Vec::from_iter(group.iter().map(with));
+        // An archive is not built entry by entry, and so shows little of what a crowd costs.
+        let is_built =
+            |case: &&Case| case.settings.codec.serializer != Encoding::Engine(Serializer::Rkyv);
+        let built = cases.iter().map(|(case, _)| case).find(is_built);
+        let crowd = built.filter(|_| lab.can_shape()).map(|&case| transport::crowded(lab, case));
+        cases.extend(crowd.map(|crowd| (crowd, rows.clone())));
+        let figures = lab.broadcasts(&cases, lab.rounds())?;
+        for ((case, rows), figures) in cases.iter().zip(&figures[..group.len()]) {
+            let measured = codecs::costs(lab, *case, figures, rows, &sample, &costs)?;
             costs.codecs.push(measured);
+        }
+        if let Some((crowd, figures)) = crowd.zip(figures.last()) {
+            costs.crowded_per_byte = transport::crowded_per_byte(crowd, figures, &costs);
         }
         if calibration.checks.is_empty() {
             calibration.checks = checks::built_in(lab, &sample, group)?;

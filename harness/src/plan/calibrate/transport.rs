@@ -10,12 +10,13 @@ use crate::{
     plan::{
         calibration::{BroadcastCosts, Memory, SampleFacts, Transport},
         case::{Case, Settings},
-        model::{POOLED_BLOCKS, RELAY_PEERS},
+        model::{LARGEST_POOLED, RELAY_PEERS},
     },
 };
 
 /// Under `torrent` a block takes four messages: where is it, there, send it, and the block.
 const MESSAGES_PER_BLOCK: f64 = 4.0;
+const FEW_BLOCKS: u64 = 8;
 /// The executors that show what each connection adds to memory, and each packet to the work.
 const CROWD: u32 = 13;
 const CROWD_LINK: LinkRate = LinkRate(2_000_000_000);
@@ -34,18 +35,19 @@ pub fn measure(
         (_, true) => (16 << 20, 128),
         _ => (64 << 20, 2048),
     };
-    let few = 8;
     let noise = random_bytes(lab, bytes)?;
     let in_blocks = |count: u64| {
         (case.with(Settings { block_size: Some(bytes / count), ..case.settings }), noise.clone())
     };
-    let runs =
-        lab.broadcasts(&[in_blocks(many), in_blocks(few), (case, sample.part(0.0))], lab.rounds())?;
+    let runs = lab.broadcasts(
+        &[in_blocks(many), in_blocks(FEW_BLOCKS), (case, sample.part(0.0))],
+        lab.rounds(),
+    )?;
     let (fine, coarse, empty) = (&runs[0], &runs[1], &runs[2]);
 
     let executors = f64::from(case.site.executors);
     let gain = |from: &Figures, to: &Figures, metric| (to.get(metric) - from.get(metric)).max(0.0);
-    let each_block = |metric| gain(coarse, fine, metric) / (many - few) as f64;
+    let each_block = |metric| gain(coarse, fine, metric) / (many - FEW_BLOCKS) as f64;
     let wait = each_block("broadcast.ready");
     let work = (each_block("driver.cpu") + each_block("executor.cpu")) / executors;
     // A JVM's time includes its compiler's, and no side can have worked longer than it took.
@@ -62,10 +64,14 @@ pub fn measure(
             false => each_byte(gain(empty, coarse, "executor.cpu")),
         },
         per_block,
+        per_streamed_block: 0.0,
         message_delay,
         per_broadcast: empty.get("broadcast.ready"),
     };
 
+    if !lab.on_spark {
+        transport.per_streamed_block = streamed_block(lab, case, &noise, 8 * many)?;
+    }
     if lab.can_shape() {
         scale_to_a_link(lab, case, &mut transport)?;
     }
@@ -76,12 +82,31 @@ pub fn measure(
         idle: Memory::default(),
         memory_per_peer: Memory::default(),
         memory_per_sender: 0.0,
+        crowded_per_byte: 0.0,
         codecs: Vec::new(),
     };
     if !lab.on_spark {
         process_memory(lab, case, sample, empty.peak_memory(), &mut costs)?;
     }
     Ok(costs)
+}
+
+/// Such blocks cost so little that it takes very `many` to show.
+fn streamed_block(
+    lab: &mut Lab,
+    case: Case,
+    noise: &Arc<Contents>,
+    many: u64,
+) -> Result<f64, Failure> {
+    let in_blocks = |count: u64| {
+        let settings =
+            case.settings.codec.uncompressed().by(Strategy::Pipeline, Some(noise.bytes() / count));
+        (case.with(settings), noise.clone())
+    };
+    let runs = lab.broadcasts(&[in_blocks(many), in_blocks(FEW_BLOCKS)], 1)?;
+    let work = |run: &Figures| run.get("driver.cpu") + run.get("executor.cpu");
+    let sides = 2.0 * f64::from(case.site.executors);
+    Ok((work(&runs[0]) - work(&runs[1])).max(0.0) / (many - FEW_BLOCKS) as f64 / sides)
 }
 
 /// Loopback spares the kernel most of its work on packets, so it gives only the shares of sender
@@ -94,7 +119,7 @@ fn scale_to_a_link(lab: &mut Lab, case: Case, transport: &mut Transport) -> Resu
     let noise = random_bytes(lab, CROWD_BYTES)?;
     let figures = &lab.broadcasts(&[(case, noise)], 1)?[0];
     let each_copy = (figures.get("driver.cpu") + figures.get("executor.cpu")) / f64::from(CROWD);
-    let on_blocks = 2.0 * transport.per_block * CROWD_BLOCKS as f64;
+    let on_blocks = 2.0 * transport.per_streamed_block * CROWD_BLOCKS as f64;
     let on_loopback = (transport.send_per_byte + transport.receive_per_byte) * CROWD_BYTES as f64;
     if on_loopback > 0.0 {
         let factor = ((each_copy - on_blocks) / on_loopback).max(1.0);
@@ -102,6 +127,22 @@ fn scale_to_a_link(lab: &mut Lab, case: Case, transport: &mut Transport) -> Resu
         transport.receive_per_byte *= factor;
     }
     Ok(())
+}
+
+/// `case` as a pipeline to the crowd.
+pub(super) fn crowded(lab: &Lab, case: Case) -> Case {
+    let settings = Settings { strategy: Strategy::Pipeline, ..case.settings };
+    Case { settings, site: lab.site(CROWD, Some(CROWD_LINK)), ..case }
+}
+
+/// The work in the `figures` of a [`crowded`] case that the other costs leave unexplained.
+pub(super) fn crowded_per_byte(case: Case, figures: &Figures, costs: &BroadcastCosts) -> f64 {
+    let Some(codec) = costs.of(case.settings.codec) else { return 0.0 };
+    let (executors, transport) = (f64::from(case.site.executors), costs.transport);
+    let moving = transport.send_per_byte + transport.receive_per_byte;
+    let each_copy = codec.decode_per_byte + codec.finish_per_byte + moving * codec.wire_per_byte;
+    let work = (figures.get("driver.cpu") + figures.get("executor.cpu")) / case.bytes as f64;
+    ((work - codec.encode_per_byte) / executors - each_copy).max(0.0)
 }
 
 fn random_bytes(lab: &mut Lab, bytes: u64) -> Result<Arc<Contents>, Failure> {
@@ -118,23 +159,20 @@ fn process_memory(
     costs: &mut BroadcastCosts,
 ) -> Result<(), Failure> {
     let mut peak = |part: f64, executors: u32, strategy, block_size| {
-        let (rows, settings) = (sample.part(part), case.settings.codec.by(strategy, block_size));
+        let (rows, settings) =
+            (sample.part(part), case.settings.codec.uncompressed().by(strategy, block_size));
         let case = case.with(settings).sized(rows.bytes()).on(executors);
         lab.memory(case, &rows)
     };
-    let alone = peak(0.125, 1, Strategy::Pipeline, None)?;
-    let crowd = peak(0.125, CROWD, Strategy::Pipeline, None)?;
-    // Four times the rows take four times the memory, a map's buckets included.
-    let fourfold = peak(0.5, 1, Strategy::Pipeline, None)?;
-    let fixed = |of: fn(Memory) -> f64| ((4.0 * of(alone) - of(fourfold)) / 3.0).max(of(empty));
-    costs.idle = Memory { driver: fixed(|it| it.driver), executor: fixed(|it| it.executor) };
+    let alone = peak(0.125, 1, Strategy::Pipeline, Some(2 * LARGEST_POOLED))?;
+    let crowd = peak(0.125, CROWD, Strategy::Pipeline, Some(2 * LARGEST_POOLED))?;
+    costs.idle = empty;
     costs.memory_per_peer = Memory {
         driver: (crowd.driver - alone.driver).max(0.0) / f64::from(CROWD - 1),
         executor: (crowd.executor - alone.executor).max(0.0) / f64::from(RELAY_PEERS),
     };
 
-    let mut drawn =
-        |executors| peak(0.25, executors, Strategy::Torrent, Some(POOLED_BLOCKS.start() * 2));
+    let mut drawn = |executors| peak(0.25, executors, Strategy::Torrent, Some(LARGEST_POOLED / 4));
     let per_peer = (drawn(CROWD)?.executor - drawn(1)?.executor) / f64::from(CROWD - 1);
     costs.memory_per_sender = (per_peer - costs.memory_per_peer.executor).max(0.0);
     Ok(())

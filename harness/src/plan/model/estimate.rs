@@ -45,11 +45,11 @@ impl Model<'_> {
         let neighbours = f64::from(site.executors_per_host.min(site.executors));
 
         let encode = bytes * costs.encode_per_byte;
-        let decode = bytes * costs.decode_per_byte * site.crowding();
+        let decode = bytes * self.decode_per_byte(case) * site.crowding();
         let copy = wire / site.goodput();
         let link =
             (copy * neighbours).max(wire * transport.receive_per_byte / f64::from(site.cores));
-        let handling = blocks * transport.per_block;
+        let handling = blocks * transport.per_block_by(case.settings.strategy);
         let answers = executors * self.per_result + 2.0 * trip;
         let (driver_link, coordination, seconds) = match case.settings.strategy {
             Strategy::Pipeline => {

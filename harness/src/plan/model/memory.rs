@@ -1,7 +1,5 @@
 //! The memory that a broadcast takes on the driver and on each executor.
 
-use std::ops::RangeInclusive;
-
 use castally_scenario::{Serializer, Shape, Strategy};
 use serde::Serialize;
 
@@ -14,9 +12,11 @@ use crate::plan::{
 /// An executor has a parent in each of `pipeline`'s two trees, and two children in one.
 pub const RELAY_PEERS: u32 = 4;
 
-/// mimalloc takes blocks of these sizes from pages of 4 MiB, of which each thread has its own, and
-/// each connection has a thread.
-pub const POOLED_BLOCKS: RangeInclusive<u64> = 84 << 10..=512 << 10;
+/// mimalloc takes blocks up to this size from pages of which each thread has its own, and each
+/// connection has a thread.
+pub const LARGEST_POOLED: u64 = 512 << 10;
+/// Up to this size such a page lies within one huge page of the kernel's. Above, it spans two.
+const LARGEST_ON_SMALL_PAGES: u64 = 80 << 10;
 
 /// Bytes at the peak.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -63,28 +63,47 @@ impl Model<'_> {
             Strategy::Torrent => others.min((wire / self.wire_block(case)).ceil()),
             Strategy::Direct | Strategy::PerTask => 0.0,
         };
-        let is_pooled = POOLED_BLOCKS.contains(&(self.wire_block(case) as u64));
-        let senders =
-            if is_pooled && case.settings.strategy == Strategy::Torrent { peers } else { 0.0 };
+        let senders = match case.settings.strategy {
+            Strategy::Pipeline => peers.min(1.0) + 1.0,
+            Strategy::Torrent => peers + 1.0,
+            Strategy::Direct => 1.0,
+            Strategy::PerTask => 0.0,
+        };
+        let pooled = match self.wire_block(case) as u64 {
+            size if size <= LARGEST_ON_SMALL_PAGES => 0.5,
+            size if size <= LARGEST_POOLED => 1.0,
+            _ => 0.0,
+        };
+        // The first block grows by doubling, and so leaves as much again behind.
+        let filling = match (costs.sample.shape, serializer) {
+            (Shape::Bytes, _) | (_, Encoding::Java | Encoding::Kryo) => 0.0,
+            _ => 2.0 * (case.block_size() as f64).min(bytes),
+        };
         // A task's own copy is in its message too, on the driver for every core at once.
         let messages = match (case.settings.strategy, serializer) {
             (Strategy::PerTask, Encoding::Engine(_)) => wire * f64::from(case.site.cores),
             _ => 0.0,
         };
+        let decoded = Memory {
+            driver: driver - blocks.driver + buckets,
+            executor: executor - blocks.executor + if in_place { 0.0 } else { buckets },
+        };
         Footprint {
             process: Memory {
-                driver: costs.idle.driver + costs.memory_per_peer.driver * others,
+                driver: costs.idle.driver
+                    + codec.memory_fixed.driver
+                    + filling
+                    + costs.memory_per_peer.driver * others,
                 executor: costs.idle.executor
+                    + codec.memory_fixed.executor
                     + costs.memory_per_peer.executor * peers
-                    + costs.memory_per_sender * senders,
+                    + costs.memory_per_sender * senders * pooled,
             },
-            decoded: Memory {
-                driver: driver - blocks.driver + buckets,
-                executor: executor - blocks.executor + if in_place { 0.0 } else { buckets },
-            },
+            decoded,
             blocks: Memory {
                 driver: blocks.driver + messages * f64::from(case.site.executors),
-                executor: blocks.executor + messages,
+                // An executor frees a message before it decodes, so the value takes its place.
+                executor: blocks.executor + (messages - decoded.executor).max(0.0),
             },
         }
     }

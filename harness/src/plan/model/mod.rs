@@ -9,7 +9,7 @@ mod simulate;
 use std::{collections::HashMap, sync::Mutex};
 
 pub use estimate::Bottleneck;
-pub use memory::{Footprint, POOLED_BLOCKS, RELAY_PEERS, bucket_bytes};
+pub use memory::{Footprint, LARGEST_POOLED, RELAY_PEERS, bucket_bytes};
 
 use super::{
     Effort,
@@ -47,6 +47,11 @@ impl<'a> Model<'a> {
 
     fn wire_per_byte(&self, case: Case) -> f64 {
         self.codec(case).wire_per_byte_in(case.block_size())
+    }
+
+    fn decode_per_byte(&self, case: Case) -> f64 {
+        let crowded = if case.site.crowding() > 1.0 { self.costs.crowded_per_byte } else { 0.0 };
+        self.codec(case).decode_per_byte + crowded
     }
 
     /// The bytes of a full block on the wire. Spark cuts blocks after it compresses, and the

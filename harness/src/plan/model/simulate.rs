@@ -20,6 +20,7 @@ use super::Model;
 use crate::{
     failure::Failure,
     interrupt,
+    links::Link,
     plan::{
         Effort,
         case::{Case, Settings},
@@ -134,6 +135,7 @@ impl Model<'_> {
             executor_timeout: heartbeat * 100,
             ..Config::default()
         };
+        let shaped = site.link.filter(|_| site.shared_cores.is_some());
         let model = engine::Model {
             seed,
             link: site.goodput().max(1.0),
@@ -141,13 +143,14 @@ impl Model<'_> {
             jitter: 0.0,
             executors_per_host: site.executors_per_host,
             shared_cores: site.shared_cores,
+            queued_per_transfer: shaped.map_or(0, |rate| Link::new(rate).queued_per_transfer()),
             costs: Costs {
                 // The blank stands for the bytes on the wire.
                 encode_per_byte: codec.encode_per_byte / self.wire_per_byte(case),
-                decode_per_byte: codec.decode_per_byte / self.wire_per_byte(case),
+                decode_per_byte: self.decode_per_byte(case) / self.wire_per_byte(case),
                 send_per_byte: transport.send_per_byte,
                 receive_per_byte: transport.receive_per_byte,
-                per_block: transport.per_block,
+                per_block: transport.per_block_by(case.settings.strategy),
                 per_task: 0.0,
                 merge_per_task: self.per_result,
                 ..Costs::default()
