@@ -29,6 +29,7 @@ const SAMPLES: u32 = 5;
 /// A process grows its heap, page by page, in each of its first three broadcasts.
 const WARMUP: u32 = 3;
 const ROUNDS: u32 = 3;
+const SAMPLES_IN_A_ROUND: u32 = 2;
 
 pub struct Lab<'a> {
     castally: &'a Castally,
@@ -140,9 +141,9 @@ impl<'a> Lab<'a> {
         for _ in 0..rounds {
             for (figures, (case, contents)) in all.iter_mut().zip(cases) {
                 let (mut scenario, data) = self.point(*case, contents)?;
-                scenario.measure.samples = scenario.measure.samples.div_ceil(rounds);
                 if !self.quick && !self.on_spark {
-                    scenario.measure.warmup = WARMUP;
+                    (scenario.measure.warmup, scenario.measure.samples) =
+                        (WARMUP, SAMPLES_IN_A_ROUND);
                 }
                 let executors = counted(case.site.executors as usize, "executor");
                 let what = format!("{} to {executors}", case.settings);

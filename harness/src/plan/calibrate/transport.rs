@@ -33,7 +33,7 @@ pub fn measure(
     let (bytes, many) = match (lab.quick, lab.on_spark) {
         (true, _) => (1 << 20, 64),
         (_, true) => (16 << 20, 128),
-        _ => (64 << 20, 2048),
+        _ => (64 << 20, 512),
     };
     let noise = random_bytes(lab, bytes)?;
     let in_blocks = |count: u64| {
@@ -70,7 +70,7 @@ pub fn measure(
     };
 
     if !lab.on_spark {
-        transport.per_streamed_block = streamed_block(lab, case, &noise, 8 * many)?;
+        transport.per_streamed_block = streamed_block(lab, case, &noise, 32 * many)?;
     }
     if lab.can_shape() {
         scale_to_a_link(lab, case, &mut transport)?;
@@ -129,10 +129,11 @@ fn scale_to_a_link(lab: &mut Lab, case: Case, transport: &mut Transport) -> Resu
     Ok(())
 }
 
-/// `case` as a pipeline to the crowd.
+/// `case` as a pipeline to three executors for each core, or to the whole crowd if that is less.
 pub(super) fn crowded(lab: &Lab, case: Case) -> Case {
     let settings = Settings { strategy: Strategy::Pipeline, ..case.settings };
-    Case { settings, site: lab.site(CROWD, Some(CROWD_LINK)), ..case }
+    let executors = (3 * crate::measure::machine().cores).min(CROWD);
+    Case { settings, site: lab.site(executors, Some(CROWD_LINK)), ..case }
 }
 
 /// The work in the `figures` of a [`crowded`] case that the other costs leave unexplained.
