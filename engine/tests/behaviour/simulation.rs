@@ -110,13 +110,14 @@ fn a_seed_replays_and_so_does_the_script_of_its_faults() {
 }
 
 #[test]
-fn a_torrent_is_slower_where_its_requests_queue_behind_blocks() {
-    let time = |queued_per_transfer| {
-        let cluster = simulated(config(8), Model { queued_per_transfer, ..slow_links() });
-        let options = BroadcastOptions { strategy: Strategy::Torrent, ..in_blocks_of(64 << 10) };
-        let broadcast = cluster.broadcast(&Blank(4 << 20), options).unwrap();
-        cluster.on_each_executor(Echo(broadcast)).unwrap();
+fn a_short_message_waits_behind_the_queued_bytes_of_a_transfer() {
+    let round_trip = |queued_per_transfer| {
+        let cluster = simulated(config(1), Model { queued_per_transfer, ..slow_links() });
+        let _in_flight = cluster.broadcast(&Blank(SIZE), in_blocks_of(SIZE)).unwrap();
+        cluster.sleep_until(millis(150));
+        cluster.census().unwrap();
         cluster.now().as_secs_f64()
     };
-    assert!(time(64 << 10) > 1.1 * time(0));
+    let wait = round_trip(50_000) - round_trip(0);
+    assert!((wait - 50_000.0 / LINK).abs() < 1e-6, "{wait}");
 }

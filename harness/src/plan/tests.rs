@@ -277,3 +277,29 @@ fn on_spark_only_the_memory_fraction_is_usable_and_only_torrent_is_planned() {
     let finalists = json["broadcast"]["finalists"].as_array().unwrap();
     assert!(finalists.iter().all(|it| it["settings"]["strategy"] == "torrent"));
 }
+
+#[test]
+fn a_pipeline_does_not_pay_what_a_block_costs_under_torrent() {
+    let ready = |strategy, per_block, per_streamed_block| {
+        let mut costs = calibration(None).broadcast.unwrap();
+        costs.transport = Transport { per_block, per_streamed_block, ..costs.transport };
+        Model::new(&costs, 0.0, Effort::Usual).ready(case(strategy, 2)).unwrap()
+    };
+    let free = ready(Strategy::Pipeline, 0.0, 0.0);
+    assert_eq!(ready(Strategy::Pipeline, 0.1, 0.0), free);
+    assert!(ready(Strategy::Pipeline, 0.0, 0.1) > 2.0 * free);
+    assert!(ready(Strategy::Torrent, 0.1, 0.0) > 2.0 * ready(Strategy::Torrent, 0.0, 0.1));
+}
+
+#[test]
+fn an_executor_holds_a_tasks_message_or_its_value_but_not_both() {
+    let costs = calibration(None).broadcast.unwrap();
+    let model = Model::new(&costs, 0.0, Effort::Usual);
+    let peak = |strategy| {
+        let case = case(strategy, 2);
+        model.memory(Case { site: Site { cores: 1, ..case.site }, ..case }).total()
+    };
+    let (captured, direct) = (peak(Strategy::PerTask), peak(Strategy::Direct));
+    assert_eq!(captured.executor, direct.executor);
+    assert_eq!(captured.driver, direct.driver + 512.0 * MIB);
+}
