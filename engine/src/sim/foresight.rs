@@ -1,7 +1,8 @@
 //! Fetches what the coming events will touch. It changes no result.
 //!
 //! The state of thousands of executors does not fit the processor's cache, and events visit it in
-//! no order. Each step below follows a pointer that the step before it has fetched.
+//! no order. Each step below follows a pointer that the step before it has fetched, three
+//! events earlier.
 
 use super::{
     network::Packet,

@@ -99,6 +99,7 @@ impl Network {
                 lanes.insert(lane, VecDeque::new());
                 self.transmit(packet, size, hardware, agenda);
             }
+            // It holds its lane meanwhile, or a later message could overtake it.
             None if wait > 0 => {
                 lanes.insert(lane, VecDeque::new());
                 agenda.after(wait, Event::Transmitted(packet));

@@ -69,6 +69,7 @@ impl World {
     /// Feeds a process, if there is anything to feed it, and lets it do all that it then can.
     pub(super) fn step_executor(&mut self, id: ExecutorId, local: Option<Local>) {
         let Some(process) = self.processes.get_mut(id) else { return };
+        // The process borrows the one buffer, behind any effects that it began with.
         self.effects.append(&mut process.machine.effects.0);
         process.machine.effects.0 = std::mem::take(&mut self.effects);
         match local {
