@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::support::{Ran, Sandbox, repository};
 
-/// Audits the stored log of the cases in `audit/tests/logs/Cases.java`.
+/// Audits the stored log of the cases in `harness/audit/tests/logs/Cases.java`.
 fn audit(sandbox: &Sandbox, args: &[&str]) -> Ran {
-    let log = repository("audit/tests/logs/spark-4.3.zst");
+    let log = repository("harness/audit/tests/logs/spark-4.3.zst");
     sandbox.castally(&[&["audit", log.to_str().unwrap()], args].concat())
 }
 

@@ -211,7 +211,7 @@ fn damaged_truncated_and_newer_files_are_refused_by_name_and_left_untouched() {
 
 #[test]
 fn the_nightly_suite_and_the_recorded_sweep_are_valid() {
-    for folder in ["scenarios/nightly", "gate/recordings/sweep"] {
+    for folder in ["scenarios/nightly", "harness/gate/recordings/sweep"] {
         Sandbox::new().castally(&["check", repository(folder).to_str().unwrap()]).exits(0);
     }
 }

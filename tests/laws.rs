@@ -2,13 +2,13 @@
 
 use std::{fs, path::PathBuf, process::Command, sync::LazyLock};
 
-use castally::backend::spark::Installation;
+use castally_spark::{Installation, sources::Sources};
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox, repository};
 
 fn fixture(name: &str) -> PathBuf {
-    repository("laws/tests/fixtures").join(name)
+    repository("harness/laws/tests/fixtures").join(name)
 }
 
 fn laws(args: &[&str]) -> Ran {
@@ -24,7 +24,9 @@ fn java(class: &str, args: &[&str]) -> Ran {
     static JAR: LazyLock<PathBuf> = LazyLock::new(|| {
         let source = fs::read_to_string(fixture("Accumulators.java")).unwrap();
         let spark = Installation::find(None).unwrap();
-        spark.compile("laws-fixtures", &[("Accumulators.java", &source)]).unwrap()
+        spark
+            .compile(Sources { name: "laws-fixtures", files: &[("Accumulators.java", &source)] })
+            .unwrap()
     });
     let class = format!("Accumulators${class}");
     laws(&[&["--jar", JAR.to_str().unwrap(), "--class", &class], args].concat())

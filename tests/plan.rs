@@ -78,7 +78,7 @@ fn a_small_file_of_the_users_is_scaled_up() {
 
 #[test]
 fn the_scenario_of_an_audit_plans() {
-    let (sandbox, log) = (Sandbox::new(), repository("audit/tests/logs/spark-4.3.zst"));
+    let (sandbox, log) = (Sandbox::new(), repository("harness/audit/tests/logs/spark-4.3.zst"));
     sandbox.castally(&["audit", log.to_str().unwrap(), "--scenario", "scenario.toml"]).exits(1);
     let json = plan(&sandbox, &["--json", "--set", "plan.deadline=1h"]).exits(0).json();
     assert!(json["broadcast"]["bytes"].as_u64().unwrap() > 9 << 20);

@@ -10,7 +10,8 @@ use crate::support::{Sandbox, repository};
 fn the_tutorial_leads_to_both_reports() {
     let page = fs::read_to_string(repository("docs/tutorial.md")).unwrap();
     let sandbox = Sandbox::new();
-    fs::copy(repository("audit/tests/logs/spark-4.3.zst"), sandbox.path("app.log")).unwrap();
+    fs::copy(repository("harness/audit/tests/logs/spark-4.3.zst"), sandbox.path("app.log"))
+        .unwrap();
     let folder = Path::new(env!("CARGO_BIN_EXE_castally")).parent().unwrap();
     let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
 

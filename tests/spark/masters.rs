@@ -6,11 +6,9 @@ use std::{
     process::{Child, Command},
 };
 
-use castally::{
-    backend::spark::Installation,
-    links::{self, Network},
-};
+use castally::links::{self, Network};
 use castally_scenario::LinkRate;
+use castally_spark::Installation;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{QUICK_JVM, alone, assert_nothing_is_left, command, finished, median, passed, points};

@@ -6,21 +6,21 @@ use super::{Driver, Effect, dispatch::Running};
 use crate::{
     AttemptOutcome, AttemptRecord, Error,
     ids::{AttemptId, ExecutorId, JobId},
-    protocol::{Done, Order, Outcome, Part, StepKind},
+    protocol::{Done, Order, Part, StepKind, TaskEnding},
 };
 
 impl Driver {
     /// An attempt that is not running was cancelled, lost or already heard from, and is ignored.
-    pub(super) fn finished(&mut self, id: AttemptId, outcome: Outcome) {
+    pub(super) fn finished(&mut self, id: AttemptId, outcome: TaskEnding) {
         let Some(attempt) = self.retire(id) else { return };
         let key = attempt.key;
         match outcome {
-            Outcome::Done(done) => self.succeeded(attempt, *done),
-            Outcome::Failed(reason) => {
+            TaskEnding::Done(done) => self.succeeded(attempt, *done),
+            TaskEnding::Failed(reason) => {
                 self.record(&attempt, AttemptOutcome::Failed, None);
                 self.failed(&attempt, reason);
             }
-            Outcome::InputLost(partitions) => {
+            TaskEnding::InputLost(partitions) => {
                 self.record(&attempt, AttemptOutcome::Lost, None);
                 let step =
                     self.jobs[&key.job].stages[key.stage as usize].steps[attempt.first_step].id;
@@ -29,7 +29,7 @@ impl Driver {
                     .for_each(|partition| self.locations.doubt(step, partition, id));
                 self.plan_all();
             }
-            Outcome::BroadcastDestroyed(broadcast) => {
+            TaskEnding::BroadcastDestroyed(broadcast) => {
                 self.record(&attempt, AttemptOutcome::Failed, None);
                 self.end(key.job, Err(Error::BroadcastDestroyed(broadcast)));
             }

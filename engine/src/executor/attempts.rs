@@ -11,7 +11,7 @@ use crate::{
     broadcast::Slot,
     fault::FaultKind,
     ids::{AttemptId, ExecutorId, Node},
-    protocol::{Launch, Outcome, Part, Report, Request, Sink, StepKind},
+    protocol::{Launch, Part, Report, Request, Sink, StepKind, TaskEnding},
     task::{Replica, TaskWork, Verdict, Worked},
 };
 
@@ -30,7 +30,7 @@ struct Attempt {
     /// The broadcasts that it has tried to read before they were here.
     needs: BTreeSet<BroadcastId>,
     /// The outcome of a straggler.
-    stalled: Option<Outcome>,
+    stalled: Option<TaskEnding>,
 }
 
 impl Attempts {
@@ -95,7 +95,7 @@ impl Attempts {
             }
         }
         if !lost.is_empty() {
-            self.finish(id, Outcome::InputLost(lost), effects);
+            self.finish(id, TaskEnding::InputLost(lost), effects);
         }
     }
 
@@ -114,7 +114,7 @@ impl Attempts {
     pub fn fail_readers_of(&mut self, broadcast: BroadcastId, effects: &mut Effects) {
         for id in self.waiting.clone() {
             if self.attempts[&id].needs.contains(&broadcast) {
-                self.finish(id, Outcome::BroadcastDestroyed(broadcast), effects);
+                self.finish(id, TaskEnding::BroadcastDestroyed(broadcast), effects);
             }
         }
     }
@@ -130,8 +130,8 @@ impl Attempts {
     pub fn worked(&mut self, id: AttemptId, worked: Worked, effects: &mut Effects) {
         let Some(attempt) = self.attempts.get_mut(&id) else { return };
         let outcome = match worked.verdict {
-            Verdict::Done(done) => Outcome::Done(done),
-            Verdict::Failed(reason) => Outcome::Failed(reason),
+            Verdict::Done(done) => TaskEnding::Done(done),
+            Verdict::Failed(reason) => TaskEnding::Failed(reason),
             Verdict::Needs(broadcast) => {
                 attempt.needs.insert(broadcast);
                 self.waiting.insert(id);
@@ -142,7 +142,7 @@ impl Attempts {
         for (step, buckets) in worked.stored {
             let visible =
                 cache_early && !matches!(sink, Sink::Shuffle(shuffle) if shuffle.id == step);
-            if visible || matches!(outcome, Outcome::Done(_)) {
+            if visible || matches!(outcome, TaskEnding::Done(_)) {
                 self.stored.insert((step, partition), buckets);
             }
             if visible {
@@ -165,7 +165,7 @@ impl Attempts {
         }
     }
 
-    fn finish(&mut self, id: AttemptId, outcome: Outcome, effects: &mut Effects) {
+    fn finish(&mut self, id: AttemptId, outcome: TaskEnding, effects: &mut Effects) {
         let Some(Attempt { launch, .. }) = self.attempts.remove(&id) else { return };
         self.waiting.remove(&id);
         let report = Report::Finished { attempt: id, outcome };

@@ -24,13 +24,13 @@ const CACHED_ENTRIES: usize = 1 << 13;
 const BATCH: usize = 256;
 
 /// What is kept for each key: a count, or nothing.
-pub(super) trait Tally: Copy + Default {
+pub(super) trait Entry: Copy + Default {
     const ONE: Self;
 
     fn absorb(&mut self, other: Self);
 }
 
-impl Tally for u64 {
+impl Entry for u64 {
     const ONE: Self = 1;
 
     #[inline]
@@ -39,7 +39,7 @@ impl Tally for u64 {
     }
 }
 
-impl Tally for () {
+impl Entry for () {
     const ONE: Self = ();
 
     #[inline]
@@ -58,7 +58,7 @@ pub(super) struct KeyTable<V> {
     seed: RandomState,
 }
 
-impl<V: Tally> KeyTable<V> {
+impl<V: Entry> KeyTable<V> {
     #[inline]
     pub fn add(&mut self, key: &str) {
         let (text, is_long) = (key.as_bytes(), key.len() > MOST_PACKED);
@@ -223,7 +223,7 @@ fn point_to(index: &mut HashTable<u32>, hash: u64, position: usize) {
 }
 
 /// The keys, then their values.
-impl<V: Tally + Serialize> Serialize for KeyTable<V> {
+impl<V: Entry + Serialize> Serialize for KeyTable<V> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let table = self.settled();
         let mut keys = Vec::with_capacity(table.entries.len() * 16 + table.long_keys.len());

@@ -102,7 +102,7 @@ pub(crate) enum Report {
     Heartbeat(Vec<(BroadcastId, [u32; STRIPES])>),
     Finished {
         attempt: AttemptId,
-        outcome: Outcome,
+        outcome: TaskEnding,
     },
     /// Under Spark's rules, a cached partition is visible before its attempt ends.
     Cached {

@@ -75,7 +75,7 @@ pub(crate) struct Part {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Outcome {
+pub(crate) enum TaskEnding {
     Done(Box<Done>),
     Failed(String),
     /// These stored partitions could not be fetched.

@@ -3,8 +3,8 @@
 //! Task bodies, codecs and checksums really run; only their cost in time is modelled.
 
 mod agenda;
-mod foresight;
 mod hardware;
+mod lookahead;
 mod model;
 mod network;
 mod process;

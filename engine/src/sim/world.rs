@@ -16,7 +16,7 @@ use crate::{
     executor,
     fault::{FaultKind, SLOW_PEER_RATE},
     ids::{ExecutorId, Node},
-    protocol::{Message, Outcome, Report},
+    protocol::{Message, Report, TaskEnding},
 };
 
 pub(super) enum Event {
@@ -190,7 +190,9 @@ impl World {
             (Node::Executor(sender), Node::Driver) => {
                 let costs = &self.model.costs;
                 let seconds = match &message {
-                    Message::Report(Report::Finished { outcome: Outcome::Done(done), .. }) => {
+                    Message::Report(Report::Finished {
+                        outcome: TaskEnding::Done(done), ..
+                    }) => {
                         let bytes: usize = done.deltas.iter().map(|delta| delta.state.len()).sum();
                         costs.merge_per_task + costs.merge_per_byte * bytes as f64
                     }

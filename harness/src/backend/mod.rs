@@ -22,14 +22,14 @@ pub enum BackendName {
 
 pub trait Backend {
     /// What this backend makes of a point, before anything starts.
-    fn fit(&self, scenario: &Scenario) -> Fit;
+    fn support(&self, scenario: &Scenario) -> Support;
 
     /// Starts, or reuses, what the point needs, and hands it its data.
-    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Visit>, BackendError>;
+    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Subject>, BackendError>;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Fit {
+pub struct Support {
     /// What has no counterpart here, a sentence each. With any, the point is skipped.
     pub unsupported: Vec<String>,
     /// Keys, or prefixes that end in a dot, that change nothing here: their axes collapse.
@@ -46,7 +46,7 @@ pub struct Fit {
 }
 
 /// One visit to a point. Dropping it ends every process that only it needs.
-pub trait Visit {
+pub trait Subject {
     /// How long the cluster took to start, if this visit started one.
     fn cluster_start(&self) -> Option<Duration>;
 
@@ -70,4 +70,10 @@ pub enum BackendError {
     Unavailable(String),
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<castally_spark::Unavailable> for BackendError {
+    fn from(unavailable: castally_spark::Unavailable) -> Self {
+        Self::Unavailable(unavailable.0)
+    }
 }

@@ -8,7 +8,7 @@ use castally_scenario::{
     data::{Contents, Data},
 };
 
-use super::{Backend, BackendError, Fit, Visit};
+use super::{Backend, BackendError, Subject, Support};
 use crate::{
     Castally,
     observation::{Leftover, Observation, Traffic},
@@ -65,15 +65,15 @@ impl Sim {
 }
 
 impl Backend for Sim {
-    fn fit(&self, _: &Scenario) -> Fit {
-        Fit {
+    fn support(&self, _: &Scenario) -> Support {
+        Support {
             ignored_keys: vec!["spark.".into(), "plan.".into()],
             simulated: true,
-            ..Fit::default()
+            ..Support::default()
         }
     }
 
-    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Visit>, BackendError> {
+    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Subject>, BackendError> {
         let in_memory = |versions: &Vec<Arc<Contents>>| {
             versions.iter().cloned().map(Stored::in_memory).collect()
         };
@@ -102,17 +102,17 @@ impl Backend for Sim {
             jitter: JITTER,
             ..defaults
         };
-        Ok(Box::new(SimVisit { environment: Arc::new(environment), values, model }))
+        Ok(Box::new(SimSubject { environment: Arc::new(environment), values, model }))
     }
 }
 
-struct SimVisit {
+struct SimSubject {
     environment: Arc<Environment>,
     values: Arc<Values>,
     model: Model,
 }
 
-impl SimVisit {
+impl SimSubject {
     /// Starts a new cluster for the sample, and another after each driver crash.
     fn simulate(&self) -> Result<Observation, Halt> {
         let scenario = &self.environment.scenario;
@@ -144,7 +144,7 @@ impl SimVisit {
     }
 }
 
-impl Visit for SimVisit {
+impl Subject for SimSubject {
     fn cluster_start(&self) -> Option<Duration> {
         None
     }

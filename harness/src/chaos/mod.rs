@@ -4,8 +4,8 @@
 //! and the trial's number. It takes the same way as any point: a backend observes, and the checks
 //! judge.
 
-mod lab;
 mod replay;
+mod runner;
 mod scale;
 mod search;
 mod shrink;

@@ -8,7 +8,7 @@ use std::{
 use castally_results::write_atomically;
 use castally_scenario::Scenario;
 
-use super::{Search, lab::Lab, search::Specimen, shrink::shrink, summary::Finding};
+use super::{Search, runner::TrialRunner, search::Specimen, shrink::shrink, summary::Finding};
 use crate::{
     backend::BackendName,
     check::{Symptom, fault_in_words},
@@ -29,12 +29,12 @@ pub(super) fn save(
     specimen: Specimen,
     out: &Path,
 ) -> Result<Finding, Failure> {
-    let mut lab = search.lab().map_err(Failure::could_not_run)?;
+    let mut runner = search.runner().map_err(Failure::could_not_run)?;
     let deadline = Instant::now() + SHRINKING_TIME;
     let mut message = specimen.message;
     let mut fails = |candidate: &Scenario| {
-        let seen =
-            (Instant::now() < deadline).then(|| show(&mut lab, specimen.point, candidate, symptom));
+        let seen = (Instant::now() < deadline)
+            .then(|| show(&mut runner, specimen.point, candidate, symptom));
         seen.flatten().map(|seen| message = seen).is_some()
     };
     let shrunk = shrink(&specimen.scenario, specimen.fired.as_deref(), &mut fails);
@@ -52,13 +52,14 @@ pub(super) fn save(
     // From the file, and with nothing kept from the search, as `run` will have it.
     let saved = castally_scenario::load(&path, &selection::options(search.castally));
     let saved = saved.map_err(|error| Failure::CouldNotRun(error.into()))?.base;
-    let mut lab = search.lab().map_err(Failure::could_not_run)?;
+    let mut runner = search.runner().map_err(Failure::could_not_run)?;
     let replays = match search.backend {
         _ if interrupt::requested() => 0,
         BackendName::Sim => 1,
         _ => REAL_REPLAYS,
     };
-    let reproduced = (0..replays).filter(|_| show(&mut lab, 0, &saved, symptom).is_some()).count();
+    let reproduced =
+        (0..replays).filter(|_| show(&mut runner, 0, &saved, symptom).is_some()).count();
     Ok(Finding {
         scenario,
         symptom,
@@ -77,9 +78,14 @@ pub(super) fn save(
 }
 
 /// The message with which a scenario shows the symptom, if it does.
-fn show(lab: &mut Lab, point: usize, scenario: &Scenario, symptom: Symptom) -> Option<String> {
+fn show(
+    runner: &mut TrialRunner,
+    point: usize,
+    scenario: &Scenario,
+    symptom: Symptom,
+) -> Option<String> {
     if interrupt::requested() {
         return None;
     }
-    Some(lab.run(point, scenario).ok()?.problem(symptom)?.message.clone())
+    Some(runner.run(point, scenario).ok()?.problem(symptom)?.message.clone())
 }

@@ -17,9 +17,8 @@ use castally_scenario::{Scenario, data::DataStore};
 use indicatif::ProgressBar;
 
 use super::{
-    Summary, Variation,
-    lab::{Lab, Outcome},
-    replay,
+    Summary, Variation, replay,
+    runner::{TrialResult, TrialRunner},
     summary::FaultCount,
     trial::{TRIALS_PER_DATA, lacks},
 };
@@ -70,7 +69,7 @@ impl Specimen {
 }
 
 #[derive(Default)]
-struct Tally {
+struct Totals {
     trials: u64,
     failed: u64,
     hangs: u64,
@@ -80,8 +79,8 @@ struct Tally {
     specimens: BTreeMap<(String, Symptom), Specimen>,
 }
 
-impl Tally {
-    fn count(&mut self, number: u64, point: usize, trial: &Scenario, outcome: &Outcome) {
+impl Totals {
+    fn count(&mut self, number: u64, point: usize, trial: &Scenario, outcome: &TrialResult) {
         self.trials += 1;
         self.failed += u64::from(!outcome.problems.is_empty());
         self.hangs += u64::from(outcome.fired.is_none());
@@ -112,7 +111,7 @@ struct Shared {
     started: Instant,
     next: AtomicU64,
     stop: AtomicBool,
-    tally: Mutex<Tally>,
+    tally: Mutex<Totals>,
     bar: ProgressBar,
 }
 
@@ -147,12 +146,12 @@ impl Search<'_> {
         Ok(summary)
     }
 
-    pub(super) fn lab(&self) -> Result<Lab<'_>, BackendError> {
-        Lab::new(self.castally, self.backend, &self.store)
+    pub(super) fn runner(&self) -> Result<TrialRunner<'_>, BackendError> {
+        TrialRunner::new(self.castally, self.backend, &self.store)
     }
 
     fn work(&self, shared: &Shared) -> Result<(), BackendError> {
-        let (mut lab, mut data_set) = (self.lab()?, 0);
+        let (mut runner, mut data_set) = (self.runner()?, 0);
         loop {
             let number = shared.next.fetch_add(1, Ordering::Relaxed);
             let progress = match self.limit {
@@ -165,14 +164,14 @@ impl Search<'_> {
             }
             if data_set != number / TRIALS_PER_DATA {
                 data_set = number / TRIALS_PER_DATA;
-                lab.forget_data();
+                runner.forget_data();
             }
             let index = (number % self.points.len() as u64) as usize;
             let trial = match &self.points[index] {
                 point if number == index as u64 => point.clone(),
                 point => self.variation.trial(point, number),
             };
-            let outcome = lab.run(index, &trial)?;
+            let outcome = runner.run(index, &trial)?;
             let mut tally = shared.tally.lock().unwrap_or_else(PoisonError::into_inner);
             tally.count(number, index, &trial, &outcome);
             shared.stop.fetch_or(tally.hangs >= MOST_HANGS, Ordering::Relaxed);
@@ -185,7 +184,7 @@ impl Search<'_> {
         }
     }
 
-    fn summary(&self, tally: &Tally, seconds: f64) -> Summary {
+    fn summary(&self, tally: &Totals, seconds: f64) -> Summary {
         let count = |&kind: &FaultKind| {
             let mut count = tally.faults.get(&kind).cloned().unwrap_or_default();
             let lacking: Option<Vec<_>> = self.points.iter().map(|it| lacks(it, kind)).collect();

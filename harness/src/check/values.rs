@@ -29,7 +29,7 @@ pub(super) fn check(
     for (index, accumulator) in judge.scenario.accumulators.iter().enumerate() {
         let allowed = judge.scenario.expect.accumulators.get(&accumulator.name);
         let allowed = allowed.copied().unwrap_or(Allowed::Exact);
-        Subject { judge, index, name: &accumulator.name, allowed }.check(
+        Examined { judge, index, name: &accumulator.name, allowed }.check(
             &trace,
             checkpoints,
             findings,
@@ -38,14 +38,14 @@ pub(super) fn check(
 }
 
 /// One accumulator under examination.
-struct Subject<'a> {
+struct Examined<'a> {
     judge: &'a Judge<'a>,
     index: usize,
     name: &'a str,
     allowed: Allowed,
 }
 
-impl Subject<'_> {
+impl Examined<'_> {
     fn check(&self, trace: &Trace, checkpoints: &[Checkpoint], findings: &mut Findings) {
         let Some(last) = checkpoints.last() else { return };
         let mut wrong: Vec<&Checkpoint> = checkpoints

@@ -132,7 +132,7 @@ impl Args {
             for point in &mut small_sweep.points {
                 let (small, changed) = scale_down(&point.scenario);
                 point.scenario = small.clone();
-                let lacking = backend.fit(&small).unsupported;
+                let lacking = backend.support(&small).unsupported;
                 if lacking.is_empty() {
                     changes.extend(changed);
                     points.push(small);

@@ -7,17 +7,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use castally_laws::{
-    DEFAULT_SEED, ElementType, JVM_SOURCES, Jvm, Laws, LawsError, Python, read_elements,
-};
+use castally_laws::{DEFAULT_SEED, ElementType, Jvm, Laws, LawsError, Python, read_elements};
 use castally_results::RESULTS_FILE;
 use castally_scenario::Span;
+use castally_spark::{Installation, sources};
 use serde_json::{Value, json};
 
 use super::stdout::{print, print_json};
 use crate::{
     Castally,
-    backend::spark::Installation,
     failure::{CommandResult, Conclusion, Failure},
     measure::shell_path,
 };
@@ -177,7 +175,7 @@ impl Args {
         let arguments = serde_json::from_str(self.args.as_deref().unwrap_or("[]"))
             .map_err(|error| Failure::bad_input(format!("--args is not a JSON array: {error}")))?;
         let spark = Installation::find(None).map_err(Failure::could_not_run)?;
-        let adapter = spark.compile("laws", &JVM_SOURCES).map_err(Failure::could_not_run)?;
+        let adapter = spark.compile(sources::LAWS).map_err(Failure::could_not_run)?;
         // Spark's jars come before the user's, as under spark-submit.
         let class_path = [&[adapter, spark.jars().join("*")][..], &self.jar].concat();
         let (java, timeout) = (spark.java(), self.timeout.0);

@@ -15,7 +15,7 @@ use crate::{
     backend::BackendName,
     failure::{CommandResult, Conclusion, Failure},
     interrupt, measure,
-    plan::{self, Answers, Calibration, Effort, Lab, Report, Subject},
+    plan::{self, Answers, Calibration, Calibrator, Effort, Question, Report},
 };
 
 const REPORT_FILE: &str = "report.html";
@@ -89,7 +89,7 @@ impl Args {
         let (set, seed, only) = (set.clone(), *seed, only.clone());
         let sweep =
             load(castally, &self.scenario, Selection { set, seed, only, ..<_>::default() })?;
-        let subject = Subject::of(&sweep, self.table.as_deref()).map_err(Failure::bad_input)?;
+        let subject = Question::of(&sweep, self.table.as_deref()).map_err(Failure::bad_input)?;
         let saved = self.calibration.as_deref().map(read).transpose()?;
         let backend = self.backend(saved.as_ref())?;
         plan::refuse_bad_limits(&subject, backend == BackendName::Spark)?;
@@ -103,16 +103,16 @@ impl Args {
         interrupt::catch();
         let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
         progress.enable_steady_tick(std::time::Duration::from_secs(1));
-        let mut lab = Lab::new(castally, &subject, backend, self.quick, &progress)?;
+        let mut calibrator = Calibrator::new(castally, &subject, backend, self.quick, &progress)?;
         let is_narrow = self.as_written || self.quick && backend == BackendName::Spark;
         let mut calibration = match saved {
             Some(saved) => saved,
-            None => plan::calibrate(&mut lab, is_narrow)?,
+            None => plan::calibrate(&mut calibrator, is_narrow)?,
         };
         if let Some(checks) = &checks {
-            plan::check(&mut lab, checks, &mut calibration)?;
+            plan::check(&mut calibrator, checks, &mut calibration)?;
         }
-        drop(lab);
+        drop(calibrator);
         let write = |file: &str, text: &str| {
             write_atomically(out.join(file), text).map_err(Failure::could_not_run)
         };

@@ -163,8 +163,8 @@ fn announce(sweep: &Sweep, points: &[Scheduled]) {
         eprintln!("{}", printable(&format!("{} on {}: {text}", sweep.name, first.point.backend)));
     };
     let mut unsupported: BTreeMap<String, usize> = BTreeMap::new();
-    for point in points.iter().filter(|it| !it.fit.unsupported.is_empty()) {
-        *unsupported.entry(point.fit.unsupported.join("; ")).or_default() += 1;
+    for point in points.iter().filter(|it| !it.support.unsupported.is_empty()) {
+        *unsupported.entry(point.support.unsupported.join("; ")).or_default() += 1;
     }
     for (reason, count) in unsupported {
         say(format!("skipping {}: {reason}", counted(count, "point")));

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Castally,
-    backend::{Backend, BackendError, Fit, Visit},
+    backend::{Backend, BackendError, Subject, Support},
     check::{self, Findings, Judge, Symptom},
     interrupt,
     kinds::Kinds,
@@ -32,7 +32,7 @@ pub struct Measurement {
     kinds: Kinds,
     scenario: Scenario,
     data: Data,
-    fit: Fit,
+    support: Support,
     oracle: Arc<Oracle>,
     samples: BTreeMap<&'static str, Vec<f64>>,
     cold: Option<Sample>,
@@ -44,9 +44,9 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    pub fn new(castally: &Castally, scenario: &Scenario, data: &Data, fit: &Fit) -> Self {
+    pub fn new(castally: &Castally, scenario: &Scenario, data: &Data, support: &Support) -> Self {
         let oracle = Arc::new(Oracle::new(castally, scenario, data));
-        Self::with_oracle(castally, scenario, data, fit, oracle)
+        Self::with_oracle(castally, scenario, data, support, oracle)
     }
 
     /// For points that share an oracle, from [`Oracles`](crate::oracle::Oracles).
@@ -54,14 +54,14 @@ impl Measurement {
         castally: &Castally,
         scenario: &Scenario,
         data: &Data,
-        fit: &Fit,
+        support: &Support,
         oracle: Arc<Oracle>,
     ) -> Self {
         Self {
             kinds: castally.kinds.clone(),
             scenario: scenario.clone(),
             data: data.clone(),
-            fit: fit.clone(),
+            support: support.clone(),
             oracle,
             samples: BTreeMap::new(),
             cold: None,
@@ -71,7 +71,7 @@ impl Measurement {
             symptoms: BTreeSet::new(),
             point: Point {
                 scenario: scenario.name.clone(),
-                simulated: fit.simulated,
+                simulated: support.simulated,
                 environment: record::fingerprints(scenario, data),
                 ..Point::default()
             },
@@ -82,14 +82,14 @@ impl Measurement {
     pub fn visit(&mut self, backend: &mut dyn Backend) -> Result<(), BackendError> {
         let mut visit = self.open(backend)?;
         self.warm_up(visit.as_mut())?;
-        for _ in 0..if self.fit.simulated { 1 } else { self.scenario.measure.samples } {
+        for _ in 0..if self.support.simulated { 1 } else { self.scenario.measure.samples } {
             self.sample(visit.as_mut())?;
         }
         self.close(visit)
     }
 
     /// Starts a visit, and records its environment and `cluster.start`.
-    pub fn open(&mut self, backend: &mut dyn Backend) -> Result<Box<dyn Visit>, BackendError> {
+    pub fn open(&mut self, backend: &mut dyn Backend) -> Result<Box<dyn Subject>, BackendError> {
         if self.scenario.stream.is_none() {
             // Now, so that the cluster does not idle between its warm-up and its first sample.
             self.oracle.truth(0, &Versions::new());
@@ -103,12 +103,12 @@ impl Measurement {
     }
 
     /// Takes the untimed samples that a visit starts with. They are checked too.
-    pub fn warm_up(&mut self, visit: &mut dyn Visit) -> Result<(), BackendError> {
+    pub fn warm_up(&mut self, visit: &mut dyn Subject) -> Result<(), BackendError> {
         let asked = self.scenario.measure.warmup;
-        if asked == 0 || self.fit.simulated {
+        if asked == 0 || self.support.simulated {
             return Ok(());
         }
-        for _ in 0..asked.max(self.fit.min_warmup) {
+        for _ in 0..asked.max(self.support.min_warmup) {
             let figures = self.observe(visit)?;
             self.cold.get_or_insert(figures.metrics);
         }
@@ -116,7 +116,7 @@ impl Measurement {
     }
 
     /// Takes one timed sample, and checks it against the oracle.
-    pub fn sample(&mut self, visit: &mut dyn Visit) -> Result<Sample, BackendError> {
+    pub fn sample(&mut self, visit: &mut dyn Subject) -> Result<Sample, BackendError> {
         let figures = self.observe(visit)?;
         for (&name, &value) in &figures.metrics {
             self.samples.entry(name).or_default().push(value);
@@ -128,7 +128,7 @@ impl Measurement {
     }
 
     /// Ends a visit, and checks that it left nothing behind.
-    pub fn close(&mut self, visit: Box<dyn Visit>) -> Result<(), BackendError> {
+    pub fn close(&mut self, visit: Box<dyn Subject>) -> Result<(), BackendError> {
         let leftovers = visit.close().map_err(|error| self.blame(error))?;
         self.note_problems(check::closed(&leftovers));
         Ok(())
@@ -159,7 +159,7 @@ impl Measurement {
         self.point
     }
 
-    fn observe(&mut self, visit: &mut dyn Visit) -> Result<Figures, BackendError> {
+    fn observe(&mut self, visit: &mut dyn Subject) -> Result<Figures, BackendError> {
         if interrupt::requested() {
             return Err(BackendError::Interrupted);
         }
@@ -169,7 +169,7 @@ impl Measurement {
             scenario: &self.scenario,
             data: &self.data,
             oracle: &self.oracle,
-            spark_semantics: self.fit.spark_semantics,
+            spark_semantics: self.support.spark_semantics,
         };
         let (findings, figures) = (judge.sample(&observation), Figures::of(&judge, &observation));
         if !self.has_failed() {
@@ -220,8 +220,8 @@ impl Measurement {
         let calm = !self.any_fault_fired && self.scenario.job.speculate_after.is_none();
         match metric {
             "broadcast.encoded_bytes" | "broadcast.block_size" | "job.asked_rate" => true,
-            "job.attempts" | "job.retries" => calm || self.fit.simulated,
-            _ => self.fit.simulated,
+            "job.attempts" | "job.retries" => calm || self.support.simulated,
+            _ => self.support.simulated,
         }
     }
 

@@ -10,11 +10,11 @@ mod measurement;
 mod pace;
 mod preflight;
 mod record;
+mod reference_loop;
 mod resume;
 mod runner;
 mod sample;
 mod schedule;
-mod yardstick;
 
 pub use catalogue::{METRICS, MetricInfo};
 pub use machine::machine;

@@ -11,7 +11,7 @@ use castally_results::{Point, Verdict, counted, printable};
 use castally_scenario::data::{Data, DataStore};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Measurement, Scheduled, yardstick::Yardstick};
+use super::{Measurement, Scheduled, reference_loop::ReferenceLoop};
 use crate::{
     Castally,
     backend::{Backend, BackendError},
@@ -57,7 +57,7 @@ pub struct Runner<'a> {
     data_budget: u64,
     bar: ProgressBar,
     unavailable: Option<String>,
-    yardstick: Yardstick,
+    yardstick: ReferenceLoop,
 }
 
 /// A point during its rounds.
@@ -87,7 +87,7 @@ impl Held {
 }
 
 fn rounds(scheduled: &Scheduled) -> u32 {
-    if scheduled.fit.simulated { 1 } else { scheduled.scenario.measure.rounds }
+    if scheduled.support.simulated { 1 } else { scheduled.scenario.measure.rounds }
 }
 
 impl<'a> Runner<'a> {
@@ -107,16 +107,16 @@ impl<'a> Runner<'a> {
             data_budget,
             bar: progress_bar(visits),
             unavailable: None,
-            yardstick: Yardstick::default(),
+            yardstick: ReferenceLoop::default(),
         }
     }
 
     /// Measures the pending points of one sweep. Those that share a set-up run together.
     pub fn run(&mut self, backend: &mut dyn Backend, sweep: &mut [Scheduled]) -> Result<(), Stop> {
         while let Some(next) = sweep.iter().find(|it| it.is_pending()) {
-            let setup = next.fit.shared_setup.clone();
+            let setup = next.support.shared_setup.clone();
             let group =
-                sweep.iter_mut().filter(|it| it.is_pending() && it.fit.shared_setup == setup);
+                sweep.iter_mut().filter(|it| it.is_pending() && it.support.shared_setup == setup);
             let mut group = self.prepare(group)?;
             let ended = self.rounds(backend, &mut group);
             group.into_iter().for_each(Underway::finish);
@@ -149,13 +149,13 @@ impl<'a> Runner<'a> {
                 break;
             }
             self.bar.set_message(format!("{}: making data", printable(&scheduled.point.scenario)));
-            let Scheduled { scenario, fit, point } = scheduled;
+            let Scheduled { scenario, support, point } = scheduled;
             match self.store.data(scenario, &kinds) {
                 Ok(data) => {
                     held.include(&data);
                     let oracle = oracles.get(castally, scenario, &data);
                     let measurement =
-                        Measurement::with_oracle(castally, scenario, &data, fit, oracle);
+                        Measurement::with_oracle(castally, scenario, &data, support, oracle);
                     prepared.push(Underway { scheduled, measurement, visits: 0, given_up: None });
                 }
                 Err(error) => {
@@ -183,7 +183,7 @@ impl<'a> Runner<'a> {
                     self.visit(backend, underway)?;
                 }
                 if let Some(error @ BackendError::Unavailable(_)) = &underway.given_up
-                    && !underway.scheduled.fit.shared_setup.is_empty()
+                    && !underway.scheduled.support.shared_setup.is_empty()
                 {
                     shared_failure = Some(error.clone());
                 }
@@ -196,7 +196,9 @@ impl<'a> Runner<'a> {
     fn visit(&mut self, backend: &mut dyn Backend, underway: &mut Underway) -> Result<(), Stop> {
         self.bar.set_message(printable(&underway.scheduled.point.name()).into_owned());
         // Only here is nothing of ours running: a Spark application outlives its visits.
-        if !underway.scheduled.fit.simulated && underway.scheduled.fit.shared_setup.is_empty() {
+        if !underway.scheduled.support.simulated
+            && underway.scheduled.support.shared_setup.is_empty()
+        {
             self.yardstick.take();
         }
         match underway.measurement.visit(backend) {

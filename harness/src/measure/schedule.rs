@@ -6,12 +6,12 @@ use castally_results::{Point, Verdict};
 use castally_scenario::{Scenario, Sweep};
 use clap::ValueEnum;
 
-use crate::backend::{Backend, BackendName, Fit};
+use crate::backend::{Backend, BackendName, Support};
 
 /// A point of a sweep on one backend.
 pub struct Scheduled {
     pub scenario: Scenario,
-    pub fit: Fit,
+    pub support: Support,
     /// Skipped, with only its name and rerun command, until it has been measured.
     pub point: Point,
 }
@@ -29,8 +29,8 @@ pub fn schedule(sweep: &Sweep, backend: &dyn Backend, invocation: &Invocation) -
     let mut seen = BTreeSet::new();
     let mut scheduled = Vec::new();
     for swept in &sweep.points {
-        let fit = backend.fit(&swept.scenario);
-        let ignored = [fit.ignored_keys.clone(), swept.scenario.ignored_keys()].concat();
+        let support = backend.support(&swept.scenario);
+        let ignored = [support.ignored_keys.clone(), swept.scenario.ignored_keys()].concat();
         let applies = |key: &String| {
             !ignored.iter().any(|it| it == key || (it.ends_with('.') && key.starts_with(it)))
         };
@@ -40,15 +40,15 @@ pub fn schedule(sweep: &Sweep, backend: &dyn Backend, invocation: &Invocation) -
             params: swept.params.clone(),
             labels: swept.labels.clone(),
             verdict: Verdict::Skipped,
-            problems: fit.unsupported.clone(),
+            problems: support.unsupported.clone(),
             rerun: rerun(sweep, swept, invocation),
-            simulated: fit.simulated,
+            simulated: support.simulated,
             ..Point::default()
         };
         point.params.retain(|key, _| applies(key));
         point.labels.retain(|key, _| applies(key));
         if seen.insert(point.labels.clone()) {
-            scheduled.push(Scheduled { scenario: swept.scenario.clone(), fit, point });
+            scheduled.push(Scheduled { scenario: swept.scenario.clone(), support, point });
         }
     }
     scheduled

@@ -56,7 +56,7 @@ pub struct Paired {
     pub evenly: bool,
 }
 
-pub struct Outcome {
+pub struct PairedRun {
     pub comparison: Comparison,
     /// Each pair, with the position of its point on the new side.
     pub pairs: Vec<(usize, Pair)>,
@@ -72,7 +72,7 @@ struct Shared {
 }
 
 impl Paired {
-    pub fn run(&self) -> Result<Outcome, Failure> {
+    pub fn run(&self) -> Result<PairedRun, Failure> {
         let started = Instant::now();
         let mut sides = [
             Side::start(format!("the base ({})", self.base.name), &self.base.program)?,
@@ -130,7 +130,7 @@ impl Paired {
         let took = Unit::Seconds.show(started.elapsed().as_secs_f64());
         let count = counted(pairs.len(), "pair");
         comparison.notes.push(format!("Measured {count} of fresh processes in {took}{end}"));
-        Ok(Outcome { comparison, pairs, interrupted })
+        Ok(PairedRun { comparison, pairs, interrupted })
     }
 }
 

@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use super::protocol::{self, Greeting, Offer, Reply, Request, Setup};
 use crate::{
     Castally,
-    backend::{Backend, BackendError, BackendName, Visit},
+    backend::{Backend, BackendError, BackendName, Subject},
     commands::selection::{Selection, refuse_too_large},
     failure::{CommandResult, Conclusion, Failure},
     interrupt,
@@ -55,7 +55,7 @@ struct Server<'a> {
 
 struct Open {
     point: usize,
-    visit: Box<dyn Visit>,
+    visit: Box<dyn Subject>,
     /// A backend may keep processes for its next visit, so each visit has a backend of its own.
     /// Its data files are then fresh too, so their place in memory cannot favour a side for long.
     _backend: Box<dyn Backend>,
@@ -101,7 +101,7 @@ impl Server<'_> {
     }
 
     fn open(&mut self, point: usize) -> Result<Reply, BackendError> {
-        let Scheduled { scenario, fit, .. } = self.points.get(point).ok_or_else(out_of_turn)?;
+        let Scheduled { scenario, support, .. } = self.points.get(point).ok_or_else(out_of_turn)?;
         let measurement = match self.measurements.entry(point) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(first_time) => {
@@ -114,7 +114,7 @@ impl Server<'_> {
                     self.castally,
                     scenario,
                     &data,
-                    fit,
+                    support,
                     oracle,
                 ))
             }

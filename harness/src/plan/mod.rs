@@ -13,13 +13,13 @@ mod calibrate;
 mod calibration;
 mod case;
 mod model;
+mod question;
 mod report;
-mod subject;
 #[cfg(test)]
 mod tests;
 
 pub use answers::{Answers, Effort, refuse_bad_limits};
-pub use calibrate::{Lab, calibrate, check};
+pub use calibrate::{Calibrator, calibrate, check};
 pub use calibration::Calibration;
+pub use question::Question;
 pub use report::Report;
-pub use subject::Subject;

@@ -67,12 +67,12 @@ fn calibration(spark: Option<SparkApi>) -> Calibration {
     }
 }
 
-fn subject(settings: &[&str]) -> Subject {
+fn subject(settings: &[&str]) -> Question {
     let text = "[broadcast]\nshape = 'records'\n[[accumulator]]\nname = 'n'\nkind = 'count'\n\
                 [plan]\nexecutors = [2, 8]\nsize = '1GiB'";
     let options = Options { set: settings.iter().map(|&it| it.into()).collect(), ..<_>::default() };
     let sweep = castally_scenario::load_text("made-up", text, Path::new("."), &options).unwrap();
-    Subject::of(&sweep, None).unwrap()
+    Question::of(&sweep, None).unwrap()
 }
 
 /// The plan as JSON and as Markdown.

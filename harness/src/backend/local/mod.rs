@@ -23,7 +23,7 @@ use self::{
     files::Files,
     protocol::{Brief, Reply, Request},
 };
-use super::{Backend, BackendError, Fit, Visit};
+use super::{Backend, BackendError, Subject, Support};
 use crate::{
     Castally,
     links::{MAX_HOSTS, Network},
@@ -52,7 +52,7 @@ impl Local {
 }
 
 impl Backend for Local {
-    fn fit(&self, scenario: &Scenario) -> Fit {
+    fn support(&self, scenario: &Scenario) -> Support {
         let mut unsupported = Vec::new();
         if scenario.cluster.latency.is_some() {
             unsupported.push("cluster.latency exists only on --backend sim".into());
@@ -63,10 +63,14 @@ impl Backend for Local {
                 MAX_HOSTS - 1
             ));
         }
-        Fit { unsupported, ignored_keys: vec!["spark.".into(), "plan.".into()], ..Fit::default() }
+        Support {
+            unsupported,
+            ignored_keys: vec!["spark.".into(), "plan.".into()],
+            ..Support::default()
+        }
     }
 
-    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Visit>, BackendError> {
+    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Subject>, BackendError> {
         let hosts = scenario.cluster.executors as usize + 1;
         let network = scenario.cluster.link.map(|rate| Network::create(hosts, rate)).transpose()?;
         let outline = Outline::of(&self.castally, scenario, &data.input);
@@ -86,13 +90,13 @@ impl Backend for Local {
         };
         brief.write(folder.path()).map_err(unavailable)?;
         let mut visit =
-            LocalVisit { driver: None, cluster_start: Duration::ZERO, brief, folder, network };
+            LocalSubject { driver: None, cluster_start: Duration::ZERO, brief, folder, network };
         visit.cluster_start = visit.persevere(|visit, deadline, _| visit.start(deadline))?;
         Ok(Box::new(visit))
     }
 }
 
-struct LocalVisit {
+struct LocalSubject {
     /// Before the folder and the network, so that it ends before they go.
     driver: Option<DriverProcess>,
     cluster_start: Duration,
@@ -101,7 +105,7 @@ struct LocalVisit {
     network: Option<Network>,
 }
 
-impl LocalVisit {
+impl LocalSubject {
     /// Starts a driver, and returns how long it took until its executors had joined.
     fn start(&mut self, deadline: Instant) -> Result<Duration, Silence> {
         self.driver = None;
@@ -149,7 +153,7 @@ impl LocalVisit {
     }
 }
 
-impl Visit for LocalVisit {
+impl Subject for LocalSubject {
     fn cluster_start(&self) -> Option<Duration> {
         Some(self.cluster_start)
     }

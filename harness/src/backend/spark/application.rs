@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Installation, driver::Driver, job, log::Log, private, setup::Setup, unwritable};
+use super::{Installation, driver::Driver, log::Log, private, setup::Setup, unwritable};
 use crate::{
     backend::BackendError,
     interrupt,
@@ -51,7 +51,7 @@ impl Application {
     /// Returns once every executor has registered, with how long that took.
     pub fn start(setup: &Setup, timeout: Duration) -> Result<(Self, Duration), BackendError> {
         let installation = Installation::find(setup.spark.home.as_deref())?;
-        let jar = installation.compile("job", job::SOURCES)?;
+        let jar = installation.compile(castally_spark::sources::JOB)?;
         let hosts = setup.executors as usize + 1;
         let network = setup.link.map(|rate| Network::create(hosts, rate)).transpose()?;
         let scratch = TempDir::with_prefix("castally-spark-").map_err(unwritable)?;
@@ -59,7 +59,7 @@ impl Application {
 
         let mut submit = submit(&installation, setup, network.as_ref(), scratch.path(), &log)
             .map_err(unwritable)?;
-        submit.args(["--class", job::MAIN_CLASS]).arg(jar).arg(scratch.path());
+        submit.args(["--class", "castally.Main"]).arg(jar).arg(scratch.path());
         let began = Instant::now();
         let driver = Driver::spawn(submit, &log).map_err(|error| {
             BackendError::Unavailable(format!("cannot run spark-submit: {error}"))

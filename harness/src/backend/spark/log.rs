@@ -8,7 +8,9 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use super::{installation::cache_folder, unwritable};
+use castally_spark::cache_folder;
+
+use super::unwritable;
 use crate::backend::BackendError;
 
 const OUT_OF_MEMORY: &str = "java.lang.OutOfMemoryError";

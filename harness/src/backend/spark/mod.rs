@@ -1,29 +1,27 @@
 //! Apache Spark, through `spark-submit`.
 //!
-//! One application runs the Java job in `job/` for as long as points share its [`Setup`]. A visit
+//! One application runs the Java job of `castally_spark` for as long as points share its [`Setup`]. A visit
 //! hands it a folder with the point and its data, and it answers each request for a sample with an
 //! [`Observation`].
 
 mod application;
 mod driver;
-mod fit;
-mod installation;
-mod job;
 mod log;
 mod point;
 mod private;
 mod setup;
+mod support;
 
 use std::{cell::RefCell, collections::BTreeMap, io, rc::Rc, time::Duration};
 
 use application::Application;
 use castally_scenario::{Scenario, data::Data};
-pub use installation::Installation;
+use castally_spark::Installation;
 use serde_json::json;
 use setup::Setup;
 use tempfile::TempDir;
 
-use super::{Backend, BackendError, Fit, Visit};
+use super::{Backend, BackendError, Subject, Support};
 use crate::observation::{Leftover, Observation};
 
 /// Spark is looked for when a point opens, since each may name its own `spark.home`.
@@ -38,12 +36,12 @@ struct Spark {
 }
 
 impl Backend for Spark {
-    fn fit(&self, scenario: &Scenario) -> Fit {
-        fit::fit(scenario)
+    fn support(&self, scenario: &Scenario) -> Support {
+        support::of(scenario)
     }
 
-    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Visit>, BackendError> {
-        let unsupported = self.fit(scenario).unsupported;
+    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Subject>, BackendError> {
+        let unsupported = self.support(scenario).unsupported;
         if !unsupported.is_empty() {
             return Err(BackendError::Point(unsupported.join(" ")));
         }
@@ -67,11 +65,11 @@ impl Backend for Spark {
         let open = json!({ "command": "open", "visit": self.visits, "folder": folder.path() });
         application.borrow_mut().ask::<()>(&open, timeout.max(application::PATIENCE))?;
         let id = Some(self.visits);
-        Ok(Box::new(SparkVisit { id, application, cluster_start, timeout, _folder: folder }))
+        Ok(Box::new(SparkSubject { id, application, cluster_start, timeout, _folder: folder }))
     }
 }
 
-struct SparkVisit {
+struct SparkSubject {
     /// Its number in the application, until it is closed.
     id: Option<u32>,
     application: Rc<RefCell<Application>>,
@@ -80,7 +78,7 @@ struct SparkVisit {
     _folder: TempDir,
 }
 
-impl SparkVisit {
+impl SparkSubject {
     fn end(&mut self) -> Result<(), BackendError> {
         let mut application = self.application.borrow_mut();
         let Some(id) = self.id.take().filter(|_| application.is_running()) else { return Ok(()) };
@@ -88,7 +86,7 @@ impl SparkVisit {
     }
 }
 
-impl Visit for SparkVisit {
+impl Subject for SparkSubject {
     fn cluster_start(&self) -> Option<Duration> {
         self.cluster_start
     }
@@ -113,7 +111,7 @@ impl Visit for SparkVisit {
     }
 }
 
-impl Drop for SparkVisit {
+impl Drop for SparkSubject {
     fn drop(&mut self) {
         let _ = self.end();
     }

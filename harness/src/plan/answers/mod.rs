@@ -17,7 +17,7 @@ pub(super) use merging::Adds;
 use serde::Serialize;
 
 use super::{
-    Calibration, Subject, calibrate,
+    Calibration, Question, calibrate,
     calibration::JobCosts,
     case::{Case, Site},
     model::Model,
@@ -56,7 +56,7 @@ pub struct Answers {
 impl Answers {
     /// With `as_written`, the scenario's own settings are the only candidate.
     pub fn new(
-        subject: &Subject,
+        subject: &Question,
         calibration: Calibration,
         effort: Effort,
         as_written: bool,
@@ -114,12 +114,12 @@ impl Answers {
 }
 
 /// Finds a mistake in the scenario's limits before anything is calibrated.
-pub fn refuse_bad_limits(subject: &Subject, on_spark: bool) -> Result<(), Failure> {
+pub fn refuse_bad_limits(subject: &Question, on_spark: bool) -> Result<(), Failure> {
     Limits::of(&subject.scenario, on_spark.then_some(subject.scenario.spark.api)).map(drop)
 }
 
 /// The keys and values of the table to plan for, if the scenario has one.
-fn planned_bytes(subject: &Subject, calibration: &Calibration) -> Result<Option<u64>, Failure> {
+fn planned_bytes(subject: &Question, calibration: &Calibration) -> Result<Option<u64>, Failure> {
     let Some(table) = subject.broadcast() else { return Ok(None) };
     let shape = table.file.as_ref().map_or(table.shape, |_| Shape::Map);
     let Some(costs) = calibration.broadcast.as_ref().filter(|costs| costs.sample.shape == shape)

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use castally_scenario::{LinkRate, Shape, Strategy, Sweep, data::Contents};
 
-use super::{Lab, sample::Sample};
+use super::{Calibrator, sample::Sample};
 use crate::{
     failure::Failure,
     plan::{
         Calibration,
         calibration::Check,
         case::{Case, Codec},
-        subject::settings_of,
+        question::settings_of,
     },
 };
 
@@ -29,61 +29,76 @@ const ON_THE_ENGINE: [Recipe; 4] = [
 const ON_SPARK: [(f64, u64); 2] = [(1.0, 8 << 20), (0.4, 256 << 10)];
 
 /// A few checks on parts of the sample, on shaped links where this machine can make them.
-pub fn built_in(lab: &mut Lab, sample: &Sample, codecs: &[Codec]) -> Result<Vec<Check>, Failure> {
-    let recipes: Vec<Recipe> = match lab.on_spark {
+pub fn built_in(
+    calibrator: &mut Calibrator,
+    sample: &Sample,
+    codecs: &[Codec],
+) -> Result<Vec<Check>, Failure> {
+    let recipes: Vec<Recipe> = match calibrator.on_spark {
         true => {
-            let recipe = |(part, block)| (part, lab.executors(), Strategy::Torrent, Some(block), 0);
+            let recipe =
+                |(part, block)| (part, calibrator.executors(), Strategy::Torrent, Some(block), 0);
             ON_SPARK.map(recipe).into()
         }
         false => ON_THE_ENGINE.into(),
     };
-    let can_shape = lab.can_shape();
+    let can_shape = calibrator.can_shape();
     // Repeated rows compress better than the rows that they stand for.
     let is_fair = |codec: &&Codec| sample.unrepeated.is_none() || **codec == codec.uncompressed();
     let codecs: Vec<&Codec> = codecs.iter().filter(is_fair).collect();
     let in_turn = codecs.into_iter().cycle().step_by(2);
     let mut cases = Vec::new();
-    let count = if lab.quick { 2 } else { recipes.len() };
+    let count = if calibrator.quick { 2 } else { recipes.len() };
     for ((part, executors, strategy, block, megabits), codec) in
         recipes.into_iter().zip(in_turn).take(count)
     {
         let (rows, link) = (sample.part(part), can_shape.then_some(LinkRate(megabits * 1_000_000)));
-        let (settings, site) = (codec.by(strategy, block), lab.site(executors, link));
+        let (settings, site) = (codec.by(strategy, block), calibrator.site(executors, link));
         cases.push((Case { bytes: rows.bytes(), settings, site }, rows));
     }
-    run(lab, &cases, 1)
+    run(calibrator, &cases, 1)
 }
 
 /// Broadcasts the table of every point of `sweep`, and makes those the calibration's checks.
-pub fn check(lab: &mut Lab, sweep: &Sweep, calibration: &mut Calibration) -> Result<(), Failure> {
+pub fn check(
+    calibrator: &mut Calibrator,
+    sweep: &Sweep,
+    calibration: &mut Calibration,
+) -> Result<(), Failure> {
     let refuse =
         |why: &str| Failure::bad_input(format!("cannot check with {}: {why}", sweep.source));
     let costs = calibration.broadcast.as_ref().ok_or_else(|| refuse("the plan has no table"))?;
     let mut cases = Vec::new();
     for scenario in sweep.points.iter().map(|point| &point.scenario) {
         let table = scenario.broadcasts.values().next().ok_or_else(|| refuse("it has no table"))?;
-        let settings = settings_of(scenario, table, lab.on_spark);
+        let settings = settings_of(scenario, table, calibrator.on_spark);
         if costs.of(settings.codec).is_none() {
             return Err(refuse(&format!("{} was not calibrated", settings.codec)));
         }
         if table.file.as_ref().map_or(table.shape, |_| Shape::Map) != costs.sample.shape {
             return Err(refuse("its table has another shape than the calibration's"));
         }
-        let site = lab.site(scenario.cluster.executors, scenario.cluster.link);
-        lab.accepts(&lab.bare(settings, site))?;
-        let rows = lab.contents(scenario, table.clone())?;
+        let site = calibrator.site(scenario.cluster.executors, scenario.cluster.link);
+        calibrator.accepts(&calibrator.bare(settings, site))?;
+        let rows = calibrator.contents(scenario, table.clone())?;
         cases.push((Case { bytes: rows.bytes(), settings, site }, rows));
     }
-    calibration.checks = run(lab, &cases, lab.rounds())?;
+    calibration.checks = run(calibrator, &cases, calibrator.rounds())?;
     Ok(())
 }
 
-fn run(lab: &mut Lab, cases: &[(Case, Arc<Contents>)], rounds: u32) -> Result<Vec<Check>, Failure> {
+fn run(
+    calibrator: &mut Calibrator,
+    cases: &[(Case, Arc<Contents>)],
+    rounds: u32,
+) -> Result<Vec<Check>, Failure> {
     let checks =
-        cases.iter().zip(lab.broadcasts(cases, rounds)?).map(|(&(case, _), figures)| Check {
-            case,
-            ready: figures.get("broadcast.ready"),
-            peak_memory: (!lab.on_spark).then(|| figures.peak_memory()),
+        cases.iter().zip(calibrator.broadcasts(cases, rounds)?).map(|(&(case, _), figures)| {
+            Check {
+                case,
+                ready: figures.get("broadcast.ready"),
+                peak_memory: (!calibrator.on_spark).then(|| figures.peak_memory()),
+            }
         });
     Ok(checks.collect())
 }

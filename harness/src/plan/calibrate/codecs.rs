@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use castally_scenario::{Compression, Serializer, Shape, data::Contents};
 
-use super::{Lab, figures::Figures, sample::Sample};
+use super::{Calibrator, figures::Figures, sample::Sample};
 use crate::{
     Allocator,
     failure::Failure,
@@ -49,7 +49,7 @@ pub fn candidates(own: Codec, shape: Shape, as_written: bool) -> Vec<Codec> {
 
 /// From the `figures` of broadcasting `rows` as `case` says, given what is `known` so far.
 pub(super) fn costs(
-    lab: &mut Lab,
+    calibrator: &mut Calibrator,
     case: Case,
     figures: &Figures,
     rows: &Arc<Contents>,
@@ -72,29 +72,30 @@ pub(super) fn costs(
     let mut with_this = known.clone();
     with_this.codecs.push(costs);
     let model = Model::new(&with_this, 0.0, Effort::Usual);
-    if lab.on_spark {
+    if calibrator.on_spark {
         // Spark does not time decoding, so it is what the rest of the model leaves unexplained.
         let rest = figures.get("broadcast.ready") - model.ready(case)?;
         costs.decode_per_byte = per_byte(rest / case.site.crowding());
         heap_costs(figures, &mut costs, case.bytes as f64)?;
     } else {
-        if lab.quick {
+        if calibrator.quick {
             let held = per_byte(allocated(rows)) + costs.wire_per_byte;
             costs.memory_per_byte = Memory { driver: held, executor: held };
         } else {
             let fewer = sample.part(SMALLER_PART);
             let smaller = case.sized(fewer.bytes());
-            let peaks = [(smaller, lab.memory(smaller, &fewer)?), (case, figures.peak_memory())];
+            let peaks =
+                [(smaller, calibrator.memory(smaller, &fewer)?), (case, figures.peak_memory())];
             resident_costs(peaks, &model, &mut costs);
         }
         if codec != codec.uncompressed() {
             let rows = sample.unrepeated.clone().unwrap_or_else(|| sample.part(0.125));
-            costs.small_blocks = Some(small_blocks(lab, case, &rows)?);
+            costs.small_blocks = Some(small_blocks(calibrator, case, &rows)?);
         }
         decoding_costs(per_byte(figures.get("broadcast.decode")), known, &mut costs);
     }
     if let Some(own) = sample.unrepeated.as_ref().filter(|_| codec != codec.uncompressed()) {
-        let wire = lab.wire(case, own)?;
+        let wire = calibrator.wire(case, own)?;
         let wire_per_byte = wire / own.bytes().max(1) as f64;
         // In a few rows, headers outweigh what compression saves.
         let most = known.of(codec.uncompressed()).map_or(wire_per_byte, |it| it.wire_per_byte);
@@ -132,16 +133,16 @@ fn allocated(rows: &Contents) -> f64 {
 }
 
 fn small_blocks(
-    lab: &mut Lab,
+    calibrator: &mut Calibrator,
     case: Case,
     rows: &Arc<Contents>,
 ) -> Result<[f64; SMALL_BLOCKS.len()], Failure> {
-    let large = lab.wire(case, rows)?;
+    let large = calibrator.wire(case, rows)?;
     let mut factors = [1.0; SMALL_BLOCKS.len()];
     for (factor, size) in factors.iter_mut().zip(SMALL_BLOCKS) {
         if size < 2 * rows.bytes() {
             let small = case.with(Settings { block_size: Some(size), ..case.settings });
-            *factor = lab.wire(small, rows)? / large;
+            *factor = calibrator.wire(small, rows)? / large;
         }
     }
     Ok(factors)

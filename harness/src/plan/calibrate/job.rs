@@ -7,7 +7,7 @@ use castally_scenario::{
     Accumulator, Action, Broadcast, Job, Rate, Scenario, Size, Span, Step, Strategy, data::Data,
 };
 
-use super::{Lab, sample::Sample};
+use super::{Calibrator, sample::Sample};
 use crate::{
     failure::Failure,
     plan::calibration::{JobCosts, Merging, Probe},
@@ -31,21 +31,21 @@ pub struct OwnJob {
     scale: f64,
 }
 
-fn bare(lab: &Lab) -> Scenario {
-    let mut settings = lab.subject.written(lab.on_spark);
+fn bare(calibrator: &Calibrator) -> Scenario {
+    let mut settings = calibrator.subject.written(calibrator.on_spark);
     settings.block_size = None;
-    if !lab.on_spark {
+    if !calibrator.on_spark {
         settings.strategy = Strategy::Pipeline;
     }
-    lab.bare(settings, lab.site(lab.executors(), None))
+    calibrator.bare(settings, calibrator.site(calibrator.executors(), None))
 }
 
 /// Reads the job's files, so that bad input shows before anything starts.
-pub fn own(lab: &mut Lab, sample: Option<&Sample>) -> Result<OwnJob, Failure> {
-    let (subject, mut scenario) = (lab.subject, bare(lab));
+pub fn own(calibrator: &mut Calibrator, sample: Option<&Sample>) -> Result<OwnJob, Failure> {
+    let (subject, mut scenario) = (calibrator.subject, bare(calibrator));
     let own = &subject.scenario;
     let (sent, most) =
-        (scenario.broadcasts.pop_first(), if lab.quick { 1 << 10 } else { TABLE_BYTES });
+        (scenario.broadcasts.pop_first(), if calibrator.quick { 1 << 10 } else { TABLE_BYTES });
     let sent = sent.map(|(_, table)| table).unwrap_or_default();
     let table = |(name, table): (&String, &Broadcast)| {
         let (file, key, shape) = (table.file.clone(), table.key.clone(), table.shape);
@@ -64,16 +64,17 @@ pub fn own(lab: &mut Lab, sample: Option<&Sample>) -> Result<OwnJob, Failure> {
     };
     let mut scale = 1.0;
     if own.input.file.is_none() {
-        let all = if lab.quick { QUICK_RECORDS } else { RECORDS };
-        let (partitions, executors) = (u64::from(own.input.partitions), lab.executors().into());
+        let all = if calibrator.quick { QUICK_RECORDS } else { RECORDS };
+        let (partitions, executors) =
+            (u64::from(own.input.partitions), calibrator.executors().into());
         let asked = own.input.records.div_ceil(partitions).max(1);
         let each = asked.min(all / 4);
         let tasks = (all / each).min(64).min(partitions).next_multiple_of(executors);
         (scenario.input.records, scenario.input.partitions) = (each * tasks, tasks as u32);
         scale = asked as f64 / each as f64;
     }
-    lab.accepts(&scenario)?;
-    let mut data = lab.data(&scenario)?;
+    calibrator.accepts(&scenario)?;
+    let mut data = calibrator.data(&scenario)?;
     if let Some((name, sample)) = subject.table.as_ref().zip(sample)
         && data.tables[name][0].bytes() > sample.part(1.0).bytes()
     {
@@ -82,17 +83,17 @@ pub fn own(lab: &mut Lab, sample: Option<&Sample>) -> Result<OwnJob, Failure> {
     Ok(OwnJob { scenario, data, scale })
 }
 
-pub fn measure(lab: &mut Lab, own: OwnJob) -> Result<JobCosts, Failure> {
-    let mut empty = bare(lab);
-    empty.input.partitions = if lab.quick || lab.on_spark { 200 } else { 10_000 };
-    let data = lab.data(&empty)?;
-    let idle = lab.run("empty tasks", &empty, &data)?;
+pub fn measure(calibrator: &mut Calibrator, own: OwnJob) -> Result<JobCosts, Failure> {
+    let mut empty = bare(calibrator);
+    empty.input.partitions = if calibrator.quick || calibrator.on_spark { 200 } else { 10_000 };
+    let data = calibrator.data(&empty)?;
+    let idle = calibrator.run("empty tasks", &empty, &data)?;
     let busy = idle.get("job.time").min(idle.find("driver.cpu").unwrap_or(f64::INFINITY));
     let driver_per_task = busy / f64::from(empty.input.partitions);
 
-    let ran = lab.run("the scenario's job", &own.scenario, &own.data)?;
+    let ran = calibrator.run("the scenario's job", &own.scenario, &own.data)?;
     let (time, tasks) = (ran.get("job.time"), ran.get("job.attempts").max(1.0));
-    let executors = lab.executors();
+    let executors = calibrator.executors();
     let mut costs = JobCosts {
         executors,
         task_time: time * f64::from(executors).min(tasks) / tasks * own.scale,
@@ -102,42 +103,46 @@ pub fn measure(lab: &mut Lab, own: OwnJob) -> Result<JobCosts, Failure> {
     };
     if !own.scenario.accumulators.is_empty() {
         costs.merging = Some(Merging {
-            state: lab.traffic(&own.scenario, &own.data)? / tasks,
-            merge_per_byte: merge_per_byte(lab, driver_per_task)?,
-            add_latency: lab.subject.scenario.plan.add_latency.0.as_secs_f64(),
-            probes: probes(lab, &own, own.data.input.rows as f64 / time)?,
+            state: calibrator.traffic(&own.scenario, &own.data)? / tasks,
+            merge_per_byte: merge_per_byte(calibrator, driver_per_task)?,
+            add_latency: calibrator.subject.scenario.plan.add_latency.0.as_secs_f64(),
+            probes: probes(calibrator, &own, own.data.input.rows as f64 / time)?,
         });
     }
     Ok(costs)
 }
 
 /// More partitions of one count by key send the driver more bytes for the same final value.
-fn merge_per_byte(lab: &mut Lab, driver_per_task: f64) -> Result<f64, Failure> {
-    let mut scenario = bare(lab);
-    scenario.input.records = if lab.quick { QUICK_RECORDS } else { RECORDS / 2 };
+fn merge_per_byte(calibrator: &mut Calibrator, driver_per_task: f64) -> Result<f64, Failure> {
+    let mut scenario = bare(calibrator);
+    scenario.input.records = if calibrator.quick { QUICK_RECORDS } else { RECORDS / 2 };
     scenario.job.steps = vec![Step::Add { accumulators: vec![0] }];
     let (kind, of) = ("count-by-key".into(), Some(scenario.input.key.clone()));
     scenario.accumulators = vec![Accumulator { kind, of, ..Accumulator::default() }];
-    let data = lab.data(&scenario)?;
+    let data = calibrator.data(&scenario)?;
     let mut in_parts = |partitions: u32| -> Result<(f64, f64), Failure> {
         scenario.input.partitions = partitions;
-        let cpu = lab.run("merges", &scenario, &data)?.get("driver.cpu");
-        Ok((cpu - driver_per_task * f64::from(partitions), lab.traffic(&scenario, &data)?))
+        let cpu = calibrator.run("merges", &scenario, &data)?.get("driver.cpu");
+        Ok((cpu - driver_per_task * f64::from(partitions), calibrator.traffic(&scenario, &data)?))
     };
     let (few, many) = (in_parts(2)?, in_parts(32)?);
     Ok(((many.0 - few.0) / (many.1 - few.1)).max(0.0))
 }
 
 /// Paces the job at rates that close in on the highest that holds `plan.add_latency`.
-fn probes(lab: &mut Lab, own: &OwnJob, unpaced_rate: f64) -> Result<Vec<Probe>, Failure> {
-    let (asked, mut scenario) = (&lab.subject.scenario, own.scenario.clone());
+fn probes(
+    calibrator: &mut Calibrator,
+    own: &OwnJob,
+    unpaced_rate: f64,
+) -> Result<Vec<Probe>, Failure> {
+    let (asked, mut scenario) = (&calibrator.subject.scenario, own.scenario.clone());
     let target = asked.plan.add_latency.0.as_secs_f64();
     scenario.measure.samples = 1;
     scenario.input.partitions = scenario.cluster.executors;
     // A record waits for its batch to fill, so a batch must be shorter than the target.
     let interval = asked.job.batch_interval.0.as_secs_f64().min(target / 2.0).max(1e-3);
-    let longest = if lab.quick { 0.1 } else { 0.5 };
-    let steps = if lab.quick { 2 } else { 8 };
+    let longest = if calibrator.quick { 0.1 } else { 0.5 };
+    let steps = if calibrator.quick { 2 } else { 8 };
     let probe = |rate: f64| {
         let duration = (PROBE_RECORDS / rate).clamp(0.05, longest);
         let batch_interval = interval.min(duration / PROBE_BATCHES);
@@ -146,7 +151,7 @@ fn probes(lab: &mut Lab, own: &OwnJob, unpaced_rate: f64) -> Result<Vec<Probe>, 
             (span(duration), span(batch_interval));
         scenario.job.add_rate = Some(Rate(rate));
         let what = format!("adds at {}", Unit::PerSecond.show(rate));
-        let ran = lab.run(&what, &scenario, &own.data)?;
+        let ran = calibrator.run(&what, &scenario, &own.data)?;
         let latency_p99 = ran.get("accumulator.latency_p99");
         Ok(Probe { rate, batch_interval, latency_p99, sustained: ran.get("job.sustained") >= 1.0 })
     };

@@ -1,17 +1,17 @@
 //! The short real runs that a plan rests on.
 
+mod calibrator;
 mod checks;
 mod codecs;
 mod figures;
 mod job;
-mod lab;
 mod sample;
 mod transport;
 
+pub use calibrator::Calibrator;
+pub(super) use calibrator::contents;
 use castally_scenario::{Broadcast, Serializer, Shape, Size, Strategy};
 pub use checks::check;
-pub use lab::Lab;
-pub(super) use lab::contents;
 
 use self::sample::Sample;
 use super::{
@@ -36,21 +36,21 @@ const PINNED: [(&str, &str); 4] = [
     ("spark.broadcast.blockSize", "broadcast.block_size"),
 ];
 
-/// Measures the lab's subject. With `as_written`, only with the scenario's own serializer and
+/// Measures the calibrator's subject. With `as_written`, only with the scenario's own serializer and
 /// compression.
-pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure> {
-    let subject = lab.subject;
-    refuse_pinned_settings(lab)?;
-    let sample = subject.broadcast().map(|table| take_sample(lab, table)).transpose()?;
-    let own_job = job::own(lab, sample.as_ref())?;
+pub fn calibrate(calibrator: &mut Calibrator, as_written: bool) -> Result<Calibration, Failure> {
+    let subject = calibrator.subject;
+    refuse_pinned_settings(calibrator)?;
+    let sample = subject.broadcast().map(|table| take_sample(calibrator, table)).transpose()?;
+    let own_job = job::own(calibrator, sample.as_ref())?;
     let mut calibration = Calibration {
         format: FORMAT,
         version: env!("CARGO_PKG_VERSION").into(),
         machine: measure::machine(),
-        debug_build: cfg!(debug_assertions) && !lab.on_spark,
-        spark: lab.on_spark.then_some(subject.scenario.spark.api),
+        debug_build: cfg!(debug_assertions) && !calibrator.on_spark,
+        spark: calibrator.on_spark.then_some(subject.scenario.spark.api),
         broadcast: None,
-        job: job::measure(lab, own_job)?,
+        job: job::measure(calibrator, own_job)?,
         checks: Vec::new(),
     };
     let Some((table, sample)) = subject.broadcast().zip(sample) else { return Ok(calibration) };
@@ -62,44 +62,47 @@ pub fn calibrate(lab: &mut Lab, as_written: bool) -> Result<Calibration, Failure
         bytes: rows.bytes(),
         bytes_per_row: rows.bytes() as f64 / rows.len() as f64,
     };
-    let own = subject.written(lab.on_spark).codec;
+    let own = subject.written(calibrator.on_spark).codec;
     // One executor leaves nothing to disturb a cost. Spark keeps the jobs' application instead.
-    let site = lab.site(if lab.on_spark { lab.executors() } else { 1 }, None);
+    let site = calibrator.site(if calibrator.on_spark { calibrator.executors() } else { 1 }, None);
     // Under `torrent`, encoding, transfer and decoding follow each other, so each shows alone.
     let case = Case { bytes: rows.bytes(), settings: own.by(Strategy::Torrent, None), site };
-    let mut costs: BroadcastCosts = transport::measure(lab, case, &sample, facts)?;
+    let mut costs: BroadcastCosts = transport::measure(calibrator, case, &sample, facts)?;
 
     let codecs = codecs::candidates(own, costs.sample.shape, as_written);
     // A core decodes more slowly while its neighbours do, as they will in a real broadcast.
-    let (case, block_size) = (case.on(lab.executors()), (!lab.on_spark).then_some(BLOCK_BYTES));
+    let (case, block_size) =
+        (case.on(calibrator.executors()), (!calibrator.on_spark).then_some(BLOCK_BYTES));
     let with = |codec: &Codec| (case.with(codec.by(Strategy::Torrent, block_size)), rows.clone());
     // Each codec is an application of its own on Spark, so the checks use the first while it runs.
-    for group in codecs.chunks(if lab.on_spark { 1 } else { codecs.len() }) {
+    for group in codecs.chunks(if calibrator.on_spark { 1 } else { codecs.len() }) {
         let mut cases = Vec::from_iter(group.iter().map(with));
         // An archive is not built entry by entry, and so shows little of what a crowd costs.
         let is_built =
             |case: &&Case| case.settings.codec.serializer != Encoding::Engine(Serializer::Rkyv);
         let built = cases.iter().map(|(case, _)| case).find(is_built);
-        let crowd = built.filter(|_| lab.can_shape()).map(|&case| transport::crowded(lab, case));
+        let crowd = built
+            .filter(|_| calibrator.can_shape())
+            .map(|&case| transport::crowded(calibrator, case));
         cases.extend(crowd.map(|crowd| (crowd, rows.clone())));
-        let figures = lab.broadcasts(&cases, lab.rounds())?;
+        let figures = calibrator.broadcasts(&cases, calibrator.rounds())?;
         for ((case, rows), figures) in cases.iter().zip(&figures[..group.len()]) {
-            let measured = codecs::costs(lab, *case, figures, rows, &sample, &costs)?;
+            let measured = codecs::costs(calibrator, *case, figures, rows, &sample, &costs)?;
             costs.codecs.push(measured);
         }
         if let Some((crowd, figures)) = crowd.zip(figures.last()) {
             costs.crowded_per_byte = transport::crowded_per_byte(crowd, figures, &costs);
         }
         if calibration.checks.is_empty() {
-            calibration.checks = checks::built_in(lab, &sample, group)?;
+            calibration.checks = checks::built_in(calibrator, &sample, group)?;
         }
     }
     Ok(Calibration { broadcast: Some(costs), ..calibration })
 }
 
-fn refuse_pinned_settings(lab: &Lab) -> Result<(), Failure> {
-    let conf = &lab.subject.scenario.spark.conf;
-    match PINNED.iter().find(|(setting, _)| lab.on_spark && conf.contains_key(*setting)) {
+fn refuse_pinned_settings(calibrator: &Calibrator) -> Result<(), Failure> {
+    let conf = &calibrator.subject.scenario.spark.conf;
+    match PINNED.iter().find(|(setting, _)| calibrator.on_spark && conf.contains_key(*setting)) {
         Some((setting, key)) => Err(Failure::bad_input(format!(
             "a plan varies \"{setting}\": take it out of spark.conf, and set the scenario's {key}"
         ))),
@@ -107,10 +110,10 @@ fn refuse_pinned_settings(lab: &Lab) -> Result<(), Failure> {
     }
 }
 
-fn take_sample(lab: &mut Lab, table: &Broadcast) -> Result<Sample, Failure> {
-    let bytes = if lab.quick { QUICK_SAMPLE_BYTES } else { SAMPLE_BYTES };
+fn take_sample(calibrator: &mut Calibrator, table: &Broadcast) -> Result<Sample, Failure> {
+    let bytes = if calibrator.quick { QUICK_SAMPLE_BYTES } else { SAMPLE_BYTES };
     let generated = Broadcast { size: Size(bytes), entries: None, ..table.clone() };
-    let contents = lab.contents(&lab.subject.scenario, generated)?;
+    let contents = calibrator.contents(&calibrator.subject.scenario, generated)?;
     match &table.file {
         Some(file) if contents.is_empty() => {
             Err(Failure::bad_input(format!("{} has no rows to calibrate on", file.display())))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use castally_scenario::{Broadcast, LinkRate, Shape, Size, Strategy, data::Contents};
 
-use super::{Lab, figures::Figures, sample::Sample};
+use super::{Calibrator, figures::Figures, sample::Sample};
 use crate::{
     failure::Failure,
     plan::{
@@ -25,23 +25,23 @@ const CROWD_BLOCKS: u64 = 32;
 
 /// The costs with no codec yet. `case` has the settings and the cluster to use.
 pub fn measure(
-    lab: &mut Lab,
+    calibrator: &mut Calibrator,
     case: Case,
     sample: &Sample,
     facts: SampleFacts,
 ) -> Result<BroadcastCosts, Failure> {
-    let (bytes, many) = match (lab.quick, lab.on_spark) {
+    let (bytes, many) = match (calibrator.quick, calibrator.on_spark) {
         (true, _) => (1 << 20, 64),
         (_, true) => (16 << 20, 128),
         _ => (64 << 20, 512),
     };
-    let noise = random_bytes(lab, bytes)?;
+    let noise = random_bytes(calibrator, bytes)?;
     let in_blocks = |count: u64| {
         (case.with(Settings { block_size: Some(bytes / count), ..case.settings }), noise.clone())
     };
-    let runs = lab.broadcasts(
+    let runs = calibrator.broadcasts(
         &[in_blocks(many), in_blocks(FEW_BLOCKS), (case, sample.part(0.0))],
-        lab.rounds(),
+        calibrator.rounds(),
     )?;
     let (fine, coarse, empty) = (&runs[0], &runs[1], &runs[2]);
 
@@ -59,7 +59,7 @@ pub fn measure(
         send_per_byte: each_byte(sending),
         // Spark checks and stores a block before it asks for the next, so that work overlaps
         // nothing, and is counted with decoding.
-        receive_per_byte: match lab.on_spark {
+        receive_per_byte: match calibrator.on_spark {
             true => 0.0,
             false => each_byte(gain(empty, coarse, "executor.cpu")),
         },
@@ -69,11 +69,11 @@ pub fn measure(
         per_broadcast: empty.get("broadcast.ready"),
     };
 
-    if !lab.on_spark {
-        transport.per_streamed_block = streamed_block(lab, case, &noise, 32 * many)?;
+    if !calibrator.on_spark {
+        transport.per_streamed_block = streamed_block(calibrator, case, &noise, 32 * many)?;
     }
-    if lab.can_shape() {
-        scale_to_a_link(lab, case, &mut transport)?;
+    if calibrator.can_shape() {
+        scale_to_a_link(calibrator, case, &mut transport)?;
     }
 
     let mut costs = BroadcastCosts {
@@ -85,15 +85,15 @@ pub fn measure(
         crowded_per_byte: 0.0,
         codecs: Vec::new(),
     };
-    if !lab.on_spark {
-        process_memory(lab, case, sample, empty.peak_memory(), &mut costs)?;
+    if !calibrator.on_spark {
+        process_memory(calibrator, case, sample, empty.peak_memory(), &mut costs)?;
     }
     Ok(costs)
 }
 
 /// Such blocks cost so little that it takes very `many` to show.
 fn streamed_block(
-    lab: &mut Lab,
+    calibrator: &mut Calibrator,
     case: Case,
     noise: &Arc<Contents>,
     many: u64,
@@ -103,7 +103,7 @@ fn streamed_block(
             case.settings.codec.uncompressed().by(Strategy::Pipeline, Some(noise.bytes() / count));
         (case.with(settings), noise.clone())
     };
-    let runs = lab.broadcasts(&[in_blocks(many), in_blocks(FEW_BLOCKS)], 1)?;
+    let runs = calibrator.broadcasts(&[in_blocks(many), in_blocks(FEW_BLOCKS)], 1)?;
     let work = |run: &Figures| run.get("driver.cpu") + run.get("executor.cpu");
     let sides = 2.0 * f64::from(case.site.executors);
     Ok((work(&runs[0]) - work(&runs[1])).max(0.0) / (many - FEW_BLOCKS) as f64 / sides)
@@ -112,12 +112,17 @@ fn streamed_block(
 /// Loopback spares the kernel most of its work on packets, so it gives only the shares of sender
 /// and receiver. Their sum comes from a link. The crowd keeps every core busy, or the kernel would
 /// do that work in idle time, where no process is charged for it.
-fn scale_to_a_link(lab: &mut Lab, case: Case, transport: &mut Transport) -> Result<(), Failure> {
+fn scale_to_a_link(
+    calibrator: &mut Calibrator,
+    case: Case,
+    transport: &mut Transport,
+) -> Result<(), Failure> {
     let settings =
         case.settings.codec.uncompressed().by(Strategy::Pipeline, Some(CROWD_BYTES / CROWD_BLOCKS));
-    let case = Case { bytes: CROWD_BYTES, settings, site: lab.site(CROWD, Some(CROWD_LINK)) };
-    let noise = random_bytes(lab, CROWD_BYTES)?;
-    let figures = &lab.broadcasts(&[(case, noise)], 1)?[0];
+    let case =
+        Case { bytes: CROWD_BYTES, settings, site: calibrator.site(CROWD, Some(CROWD_LINK)) };
+    let noise = random_bytes(calibrator, CROWD_BYTES)?;
+    let figures = &calibrator.broadcasts(&[(case, noise)], 1)?[0];
     let each_copy = (figures.get("driver.cpu") + figures.get("executor.cpu")) / f64::from(CROWD);
     let on_blocks = 2.0 * transport.per_streamed_block * CROWD_BLOCKS as f64;
     let on_loopback = (transport.send_per_byte + transport.receive_per_byte) * CROWD_BYTES as f64;
@@ -130,10 +135,10 @@ fn scale_to_a_link(lab: &mut Lab, case: Case, transport: &mut Transport) -> Resu
 }
 
 /// `case` as a pipeline to three executors for each core, or to the whole crowd if that is less.
-pub(super) fn crowded(lab: &Lab, case: Case) -> Case {
+pub(super) fn crowded(calibrator: &Calibrator, case: Case) -> Case {
     let settings = Settings { strategy: Strategy::Pipeline, ..case.settings };
     let executors = (3 * crate::measure::machine().cores).min(CROWD);
-    Case { settings, site: lab.site(executors, Some(CROWD_LINK)), ..case }
+    Case { settings, site: calibrator.site(executors, Some(CROWD_LINK)), ..case }
 }
 
 /// The work in the `figures` of a [`crowded`] case that the other costs leave unexplained.
@@ -146,14 +151,14 @@ pub(super) fn crowded_per_byte(case: Case, figures: &Figures, costs: &BroadcastC
     ((work - codec.encode_per_byte) / executors - each_copy).max(0.0)
 }
 
-fn random_bytes(lab: &mut Lab, bytes: u64) -> Result<Arc<Contents>, Failure> {
+fn random_bytes(calibrator: &mut Calibrator, bytes: u64) -> Result<Arc<Contents>, Failure> {
     let table = Broadcast { shape: Shape::Bytes, size: Size(bytes), ..Broadcast::default() };
-    lab.contents(&lab.subject.scenario, table)
+    calibrator.contents(&calibrator.subject.scenario, table)
 }
 
 /// What processes hold that does not grow with the table.
 fn process_memory(
-    lab: &mut Lab,
+    calibrator: &mut Calibrator,
     case: Case,
     sample: &Sample,
     empty: Memory,
@@ -163,7 +168,7 @@ fn process_memory(
         let (rows, settings) =
             (sample.part(part), case.settings.codec.uncompressed().by(strategy, block_size));
         let case = case.with(settings).sized(rows.bytes()).on(executors);
-        lab.memory(case, &rows)
+        calibrator.memory(case, &rows)
     };
     let alone = peak(0.125, 1, Strategy::Pipeline, Some(2 * LARGEST_POOLED))?;
     let crowd = peak(0.125, CROWD, Strategy::Pipeline, Some(2 * LARGEST_POOLED))?;
