@@ -10,6 +10,8 @@ use std::{
 const STEPS: u64 = 5_000_000;
 const MOST_THREADS: usize = 4;
 const PAUSE: Duration = Duration::from_millis(500);
+/// How long a JVM is given to finish compiling and collecting after its latest job.
+const SETTLING: Duration = Duration::from_millis(300);
 
 #[derive(Default)]
 pub(super) struct ReferenceLoop {
@@ -18,10 +20,14 @@ pub(super) struct ReferenceLoop {
 }
 
 impl ReferenceLoop {
-    /// Does nothing if it has just been taken.
-    pub fn take(&mut self) {
+    /// Does nothing if it has just been taken. `beside_spark` says that a Spark application of
+    /// ours may still be up, whose own work must not pass for a busy machine.
+    pub fn take(&mut self, beside_spark: bool) {
         if self.latest.is_some_and(|latest| latest.elapsed() < PAUSE) {
             return;
+        }
+        if beside_spark {
+            thread::sleep(SETTLING);
         }
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         let began = Instant::now();

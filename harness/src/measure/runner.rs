@@ -57,7 +57,7 @@ pub struct Runner<'a> {
     data_budget: u64,
     bar: ProgressBar,
     unavailable: Option<String>,
-    yardstick: ReferenceLoop,
+    reference_loop: ReferenceLoop,
 }
 
 /// A point during its rounds.
@@ -107,7 +107,7 @@ impl<'a> Runner<'a> {
             data_budget,
             bar: progress_bar(visits),
             unavailable: None,
-            yardstick: ReferenceLoop::default(),
+            reference_loop: ReferenceLoop::default(),
         }
     }
 
@@ -125,9 +125,9 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// The times of the yardstick so far.
+    /// The times of the reference loop so far.
     pub fn yardstick(&self) -> &[f64] {
-        &self.yardstick.seconds
+        &self.reference_loop.seconds
     }
 
     /// Clears the progress bar, and says why a backend could not run some points, if so.
@@ -195,11 +195,9 @@ impl<'a> Runner<'a> {
 
     fn visit(&mut self, backend: &mut dyn Backend, underway: &mut Underway) -> Result<(), Stop> {
         self.bar.set_message(printable(&underway.scheduled.point.name()).into_owned());
-        // Only here is nothing of ours running: a Spark application outlives its visits.
-        if !underway.scheduled.support.simulated
-            && underway.scheduled.support.shared_setup.is_empty()
-        {
-            self.yardstick.take();
+        let support = &underway.scheduled.support;
+        if !support.simulated {
+            self.reference_loop.take(!support.shared_setup.is_empty());
         }
         match underway.measurement.visit(backend) {
             Ok(()) => underway.visits += 1,
