@@ -34,6 +34,7 @@ pub mod links;
 pub mod measure;
 pub mod observation;
 mod oracle;
+mod outline;
 mod paired;
 mod plan;
 mod program;

@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use castally_engine::fault::Fault;
-pub use castally_results::Outcome;
+use castally_trace::Trace;
 use serde::{Deserialize, Serialize};
 
 use crate::Json;
@@ -22,8 +21,7 @@ pub struct Observation {
     pub job_time: Duration,
     /// For a stream, what its store holds at the end.
     pub windows: Vec<WindowSeen>,
-    pub attempts: Vec<AttemptSeen>,
-    pub faults: Vec<FaultSeen>,
+    pub trace: Trace,
     /// The driver first. Empty where there are no real processes.
     pub processes: Vec<ProcessSeen>,
     /// Every message between hosts, where the backend can count them.
@@ -95,35 +93,6 @@ pub struct WindowSeen {
     /// Version `v` of a table is its contents number `v % versions`.
     pub versions: BTreeMap<String, u32>,
     pub totals: Vec<Reading>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AttemptSeen {
-    /// `segment * actions + action`.
-    pub job: u32,
-    pub stage: u32,
-    pub partition: u32,
-    pub attempt: u32,
-    pub executor: u32,
-    /// Since the sample began.
-    pub start: Duration,
-    pub end: Duration,
-    pub outcome: Outcome,
-    /// If it succeeded, the steps that it evaluated and did not read from a cache, as indices
-    /// into `job.steps`. A `foreach` has the index after the last step. Steps that add nothing
-    /// may be left out.
-    pub evaluated: Vec<u32>,
-    /// If `take` stopped it before the end of its partition, how many records it had yielded.
-    pub stopped_after: Option<u64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FaultSeen {
-    /// Equal to its entry in the script, if it was scripted.
-    pub fault: Fault,
-    pub executor: Option<u32>,
-    /// Since the sample began.
-    pub at: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use crate::{Application, Finding};
+
 /// The version of the format that this release writes.
 pub const FORMAT: u32 = 1;
 
@@ -57,6 +59,12 @@ pub struct Point {
     pub verdict: Verdict,
     /// Why the point failed or was skipped, a sentence each.
     pub problems: Vec<String>,
+    /// The failures and the advice, one by one. Each failure is among the `problems` too.
+    pub findings: Vec<Finding>,
+    /// What could not be checked, a sentence each. With any, the point does not pass.
+    pub unchecked: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub application: Option<Application>,
     /// What a reader should know although the point passed, such as an allowed miscount.
     pub notes: Vec<String>,
     /// The command that runs this point alone.

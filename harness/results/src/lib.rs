@@ -21,6 +21,7 @@
 //! ```
 
 mod analysis;
+mod application;
 pub mod chart;
 pub mod export;
 mod file;
@@ -35,6 +36,7 @@ mod terminal;
 mod text;
 mod units;
 
+pub use application::*;
 pub use file::{FileError, RESULTS_FILE, write_atomically};
 pub use format::*;
 pub use terminal::{styled_table, table};

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use crate::{LookupBy, Scenario, Step};
+use crate::{Job, LookupBy, Scenario, Step};
 
 /// A stretch of records on which one lineage is built and every action runs.
 ///
@@ -51,11 +51,7 @@ impl Scenario {
     }
 
     pub(crate) fn stage_count(&self) -> u64 {
-        let ends_stage = |step: &&Step| match step {
-            Step::Lookup { .. } => self.job.lookup == LookupBy::ShuffleJoin,
-            step => **step == Step::Shuffle,
-        };
-        1 + self.job.steps.iter().filter(ends_stage).count() as u64
+        self.job.stages().into()
     }
 
     /// The most tasks that a sample has without faults.
@@ -85,5 +81,38 @@ impl Scenario {
             due: Some(end_of(index + 1)),
         };
         (0..count).map(batch).collect()
+    }
+}
+
+impl Job {
+    /// Whether a shuffle lies between this step and the next.
+    pub fn ends_stage(&self, step: u32) -> bool {
+        match self.steps.get(step as usize) {
+            Some(Step::Lookup { .. }) => self.lookup == LookupBy::ShuffleJoin,
+            step => step == Some(&Step::Shuffle),
+        }
+    }
+
+    /// The stage that evaluates a step, or the last stage for a step past the end.
+    pub fn stage_of(&self, step: u32) -> u32 {
+        (0..step.min(self.steps.len() as u32)).filter(|&it| self.ends_stage(it)).count() as u32
+    }
+
+    pub fn stages(&self) -> u32 {
+        self.stage_of(u32::MAX) + 1
+    }
+}
+
+impl Step {
+    /// The word that a scenario's step begins with.
+    pub fn operation(&self) -> &'static str {
+        match self {
+            Self::Lookup { .. } => "lookup",
+            Self::Add { .. } => "add",
+            Self::Filter { .. } => "filter",
+            Self::Call { .. } => "call",
+            Self::Cache => "cache",
+            Self::Shuffle => "shuffle",
+        }
     }
 }

@@ -69,8 +69,7 @@ final class Sample {
         "jobs", jobs,
         "job_time", Json.duration(jobTime),
         "windows", windows,
-        "attempts", tracer.attempts(),
-        "faults", faults,
+        "trace", Json.object("attempts", tracer.attempts(), "faults", faults),
         "processes", processes,
         "leftovers", leftovers);
   }

@@ -15,7 +15,7 @@ use castally_scenario::{
 use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName},
-    check::{self, Findings, Judge, Problem, Symptom},
+    check::{self, Checker, Findings, Problem, Symptom},
     interrupt,
     observation::{Leftover, Observation},
     oracle::Oracles,
@@ -81,8 +81,8 @@ impl<'a> TrialRunner<'a> {
             Err(error) => return Err(error),
         };
         let oracle = &self.oracles.get(self.castally, trial, data);
-        let judge = Judge { kinds, scenario: trial, data, oracle, spark_semantics: false };
-        let mut findings = judge.sample(&observation);
+        let checker = Checker { kinds, scenario: trial, data, oracle, spark_semantics: false };
+        let mut findings = checker.sample(&observation);
         findings.problems.extend(check::closed(&leftovers).problems);
         // Whether a given fault or failure comes about is up to the draw.
         let by_design = [Symptom::FaultNeverFired, Symptom::ExpectationUnmet];
@@ -90,8 +90,8 @@ impl<'a> TrialRunner<'a> {
         require_named_merge_failure(trial, &observation, &mut findings);
         Ok(TrialResult {
             problems: findings.problems,
-            fired: Some(observation.faults.iter().map(|seen| seen.fault).collect()),
-            attempts: observation.attempts.len() as u64,
+            fired: Some(observation.trace.faults.iter().map(|seen| seen.fault).collect()),
+            attempts: observation.trace.attempts.len() as u64,
         })
     }
 }
@@ -119,7 +119,7 @@ fn require_named_merge_failure(
     observation: &Observation,
     findings: &mut Findings,
 ) {
-    if !observation.faults.iter().any(|seen| seen.fault.kind == FaultKind::MergePanic) {
+    if !observation.trace.faults.iter().any(|seen| seen.fault.kind == FaultKind::MergePanic) {
         return;
     }
     let named = |reason: &String| {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use castally_engine::fault::{Fault, Moment, Target, WindowPhase};
 use castally_scenario::{BlockSize, Cluster, Scenario};
 
-use super::trial::{jobs, stages};
+use super::trial::jobs;
 
 /// Where a trace is missing, faults are looked for in this many broadcasts and blocks of each.
 const LIKELY_BROADCASTS: u32 = 16;
@@ -43,7 +43,7 @@ fn possible_faults(trial: &Scenario) -> BTreeSet<Fault> {
     let mut moments = Vec::new();
     for job in 0..jobs(trial) {
         moments.push(Moment::AfterJob { job });
-        for (stage, partition) in pairs(stages(trial), trial.input.partitions) {
+        for (stage, partition) in pairs(trial.job.stages(), trial.input.partitions) {
             let attempts = 0..trial.job.max_attempts;
             moments.extend(attempts.map(|attempt| Moment::Attempt {
                 job,

@@ -42,16 +42,12 @@ pub(super) fn lacks(scenario: &Scenario, kind: FaultKind) -> Option<&'static str
     let (present, needed) = match kind {
         FaultKind::MergePanic => (!scenario.accumulators.is_empty(), "an accumulator"),
         FaultKind::CacheEviction => (job.steps.contains(&Step::Cache), "a `cache` step"),
-        FaultKind::ShuffleLoss => (stages(scenario) > 1, "a shuffle"),
+        FaultKind::ShuffleLoss => (scenario.job.stages() > 1, "a shuffle"),
         FaultKind::DriverCrash => (scenario.stream.is_some(), "a [stream]"),
         _ if kind.hits_block() => (has_blocks, "a table sent in blocks"),
         _ => (job.max_attempts > 1, "job.max_attempts above 1"),
     };
     (!present).then_some(needed)
-}
-
-pub(super) fn stages(scenario: &Scenario) -> u32 {
-    crate::oracle::stage_of(&scenario.job, u32::MAX) + 1
 }
 
 pub(super) fn jobs(scenario: &Scenario) -> u32 {
@@ -109,7 +105,7 @@ impl Variation {
         kinds.truncate(dice.pick(&[1, 2, 3, 4, 6, 10, FaultKind::ALL.len()]));
 
         let (jobs, partitions) = (jobs(trial), trial.input.partitions);
-        let attempts = f64::from(jobs) * f64::from(stages(trial)) * f64::from(partitions);
+        let attempts = f64::from(jobs) * f64::from(trial.job.stages()) * f64::from(partitions);
         let arrivals = (blocks * u64::from(trial.cluster.executors)) as f64;
         let phases = 4.0 * f64::from(trial.stream.as_ref().map_or(1, |stream| stream.windows));
         let plan = &mut trial.faults;

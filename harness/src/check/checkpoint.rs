@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use castally_results::AccumulatorResult;
 use serde_json::{Value, json};
 
-use super::{Findings, Judge};
+use super::{Checker, Findings};
 use crate::{
     Json,
     observation::{Observation, Reading},
@@ -28,12 +28,12 @@ impl Checkpoint<'_> {
         self.truth.segments.end - 1
     }
 
-    pub fn job(&self, judge: &Judge) -> u32 {
-        self.segment() * judge.actions() + self.action
+    pub fn job(&self, checker: &Checker) -> u32 {
+        self.segment() * checker.actions() + self.action
     }
 
-    pub fn ends_period(&self, judge: &Judge) -> bool {
-        self.action + 1 == judge.actions()
+    pub fn ends_period(&self, checker: &Checker) -> bool {
+        self.action + 1 == checker.actions()
     }
 
     pub fn expected(&self, accumulator: usize) -> &Reading {
@@ -44,25 +44,29 @@ impl Checkpoint<'_> {
         &self.observed[accumulator]
     }
 
-    pub fn in_words(&self, judge: &Judge) -> String {
-        match judge.scenario.stream {
+    pub fn in_words(&self, checker: &Checker) -> String {
+        match checker.scenario.stream {
             Some(_) => format!("window {}", self.segment()),
-            None => judge.job_in_words(self.job(judge)),
+            None => checker.job_in_words(self.job(checker)),
         }
     }
 }
 
 /// In order. Readings out of place or incomplete are left out, for other checks to miss.
-pub(super) fn all<'a>(judge: &Judge, observation: &'a Observation) -> Vec<Checkpoint<'a>> {
-    let segments = judge.oracle.segments().len() as u32;
+pub(super) fn all<'a>(checker: &Checker, observation: &'a Observation) -> Vec<Checkpoint<'a>> {
+    let segments = checker.oracle.segments().len() as u32;
     let checkpoint = |segment, action, versions: &Versions, observed: &'a Vec<Reading>| {
         let valid = segment < segments
-            && action < judge.actions()
-            && observed.len() == judge.scenario.accumulators.len();
-        valid.then(|| Checkpoint { truth: judge.oracle.truth(segment, versions), action, observed })
+            && action < checker.actions()
+            && observed.len() == checker.scenario.accumulators.len();
+        valid.then(|| Checkpoint {
+            truth: checker.oracle.truth(segment, versions),
+            action,
+            observed,
+        })
     };
-    if judge.scenario.stream.is_some() {
-        let (windows, action) = (observation.windows.iter(), judge.actions() - 1);
+    if checker.scenario.stream.is_some() {
+        let (windows, action) = (observation.windows.iter(), checker.actions() - 1);
         let mut checkpoints: Vec<_> = windows
             .filter_map(|it| checkpoint(it.window, action, &it.versions, &it.totals))
             .collect();
@@ -75,12 +79,12 @@ pub(super) fn all<'a>(judge: &Judge, observation: &'a Observation) -> Vec<Checkp
 }
 
 pub(super) fn results(
-    judge: &Judge,
+    checker: &Checker,
     checkpoints: &[Checkpoint],
     findings: &Findings,
 ) -> BTreeMap<String, AccumulatorResult> {
     let mut results = BTreeMap::new();
-    for (index, accumulator) in judge.scenario.accumulators.iter().enumerate() {
+    for (index, accumulator) in checker.scenario.accumulators.iter().enumerate() {
         let reading = |checkpoint: &Checkpoint| {
             let (ours, theirs) = (checkpoint.expected(index), checkpoint.observed(index));
             let expected = abridged(ours);
@@ -89,7 +93,7 @@ pub(super) fn results(
                 // In the oracle's spelling, so that an equal value has an equal digest.
                 _ => abridged(&theirs.clone().and_then(|value| Json::of(&value.parse()))),
             };
-            castally_results::Reading { after: checkpoint.in_words(judge), expected, observed }
+            castally_results::Reading { after: checkpoint.in_words(checker), expected, observed }
         };
         let readings: Vec<_> = checkpoints.iter().map(reading).collect();
         let Some(last) = readings.last() else { continue };

@@ -11,7 +11,7 @@ pub(super) fn check(scenario: &Scenario, observation: &Observation, findings: &m
     if scenario.faults.script.is_empty() {
         return;
     }
-    let fired = BTreeSet::from_iter(observation.faults.iter().map(|seen| seen.fault));
+    let fired = BTreeSet::from_iter(observation.trace.faults.iter().map(|seen| seen.fault));
     for fault in scenario.faults.script.iter().filter(|fault| !fired.contains(fault)) {
         let message = format!("a scripted fault never fired: {}", fault_in_words(fault));
         findings.fail(Symptom::FaultNeverFired, message);

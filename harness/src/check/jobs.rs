@@ -2,7 +2,7 @@
 
 use castally_results::counted;
 
-use super::{Findings, Judge, Symptom, checkpoint::Checkpoint};
+use super::{Checker, Findings, Symptom, checkpoint::Checkpoint};
 use crate::{
     observation::{Answer, JobSeen, Observation, Record},
     oracle::Versions,
@@ -10,43 +10,44 @@ use crate::{
 
 /// Returns whether a job failed, after which nothing more runs.
 pub(super) fn check(
-    judge: &Judge,
+    checker: &Checker,
     observation: &Observation,
     checkpoints: &[Checkpoint],
     findings: &mut Findings,
 ) -> bool {
-    entries(judge, observation, findings);
-    let stopped = failure(judge, observation, checkpoints, findings);
-    let all = judge.oracle.segments().len() as u32 * judge.actions();
+    entries(checker, observation, findings);
+    let stopped = failure(checker, observation, checkpoints, findings);
+    let all = checker.oracle.segments().len() as u32 * checker.actions();
     let ran = observation.jobs.len() as u32;
     // After a crash, a stream's last driver has run only the windows that were left.
-    let first = match judge.scenario.stream {
-        Some(_) => observation.jobs.first().map_or(all, |job| job.segment * judge.actions()),
+    let first = match checker.scenario.stream {
+        Some(_) => observation.jobs.first().map_or(all, |job| job.segment * checker.actions()),
         None => 0,
     };
     let in_order = observation.jobs.iter().zip(first..).all(|(job, number)| {
-        (job.segment, job.action) == (number / judge.actions(), number % judge.actions())
+        (job.segment, job.action) == (number / checker.actions(), number % checker.actions())
     });
     if !in_order || first + ran > all || (first + ran < all && !stopped) {
         let message = format!("expected {} in order, observed {ran}", counted(all as usize, "job"));
         findings.fail(Symptom::WrongAnswer, message);
         return stopped;
     }
-    answers(judge, &observation.jobs, checkpoints, findings);
-    let reads = match judge.scenario.job.add_rate {
-        Some(_) => checkpoints.last().is_some_and(|last| last.ends_period(judge)),
+    answers(checker, &observation.jobs, checkpoints, findings);
+    let reads = match checker.scenario.job.add_rate {
+        Some(_) => checkpoints.last().is_some_and(|last| last.ends_period(checker)),
         None => checkpoints.len() as u32 == all,
     };
-    let needs_readings = judge.scenario.stream.is_none() && !judge.scenario.accumulators.is_empty();
+    let needs_readings =
+        checker.scenario.stream.is_none() && !checker.scenario.accumulators.is_empty();
     if needs_readings && !stopped && !reads {
         findings.fail(Symptom::WrongValue, "the backend did not read every accumulator");
     }
     stopped
 }
 
-fn entries(judge: &Judge, observation: &Observation, findings: &mut Findings) {
+fn entries(checker: &Checker, observation: &Observation, findings: &mut Findings) {
     let wrong = observation.broadcasts.iter().find_map(|seen| {
-        let versions = judge.data.tables.get(&seen.table)?;
+        let versions = checker.data.tables.get(&seen.table)?;
         let expected = versions[seen.version as usize % versions.len()].len() as u64;
         let found = seen.entries.iter().find(|&&found| found != expected)?;
         Some(format!(
@@ -60,22 +61,22 @@ fn entries(judge: &Judge, observation: &Observation, findings: &mut Findings) {
 }
 
 fn failure(
-    judge: &Judge,
+    checker: &Checker,
     observation: &Observation,
     checkpoints: &[Checkpoint],
     findings: &mut Findings,
 ) -> bool {
     let failed = observation.jobs.iter().find_map(|job| {
-        let name = || judge.job_in_words(job.segment * judge.actions() + job.action);
+        let name = || checker.job_in_words(job.segment * checker.actions() + job.action);
         job.result.as_ref().err().map(|reason| (name(), reason))
     });
     let unreadable = |text: &str| {
-        let mut readings = checkpoints
-            .iter()
-            .flat_map(|it| (0..judge.scenario.accumulators.len()).map(|index| it.observed(index)));
+        let mut readings = checkpoints.iter().flat_map(|it| {
+            (0..checker.scenario.accumulators.len()).map(|index| it.observed(index))
+        });
         readings.any(|reading| reading.as_ref().is_err_and(|reason| reason.contains(text)))
     };
-    match (&failed, &judge.scenario.expect.failure) {
+    match (&failed, &checker.scenario.expect.failure) {
         (Some((job, reason)), Some(text)) if reason.contains(text) => {
             findings.notes.push(format!("{job} failed, as expected: {reason}"));
         }
@@ -95,9 +96,14 @@ fn failure(
     failed.is_some()
 }
 
-fn answers(judge: &Judge, jobs: &[JobSeen], checkpoints: &[Checkpoint], findings: &mut Findings) {
+fn answers(
+    checker: &Checker,
+    jobs: &[JobSeen],
+    checkpoints: &[Checkpoint],
+    findings: &mut Findings,
+) {
     let whole_run =
-        judge.scenario.stream.is_none().then(|| judge.oracle.truth(0, &Versions::new()));
+        checker.scenario.stream.is_none().then(|| checker.oracle.truth(0, &Versions::new()));
     // A window that was never stored has no versions to check it by.
     let window = |segment| {
         let found = checkpoints.binary_search_by_key(&segment, Checkpoint::segment);
@@ -108,7 +114,7 @@ fn answers(judge: &Judge, jobs: &[JobSeen], checkpoints: &[Checkpoint], findings
         let (expected, observed) =
             (truth.answer(job.segment, job.action), job.result.as_ref().ok()?);
         (expected != observed).then(|| {
-            let name = judge.job_in_words(job.segment * judge.actions() + job.action);
+            let name = checker.job_in_words(job.segment * checker.actions() + job.action);
             format!("{name}: {}", difference(expected, observed))
         })
     });

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use castally_results::{Unit, counted};
 use castally_scenario::Scenario;
+use castally_trace::numbered;
 
-use super::{Findings, Symptom, words::numbered};
+use super::{Findings, Symptom};
 use crate::observation::{Leftover, Leftovers, LiveBroadcast};
 
 pub(super) fn check(scenario: &Scenario, leftovers: &Leftovers, findings: &mut Findings) {

@@ -1,11 +1,10 @@
-//! Judges what a backend observed. Nothing here knows which backend that was.
+//! Holds what a backend observed to the scenario and its oracle. Nothing here knows which backend that was.
 
 mod cause;
 mod checkpoint;
 mod faults;
 mod jobs;
 mod leaks;
-mod reason;
 #[cfg(test)]
 mod tests;
 mod thresholds;
@@ -13,42 +12,16 @@ mod values;
 mod windows;
 mod words;
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use castally_results::AccumulatorResult;
+pub use castally_results::Symptom;
 use castally_scenario::{Counting, Scenario, data::Data};
 pub use leaks::closed;
 pub use thresholds::thresholds;
 pub use words::{fault_in_words, moment_in_words};
 
-use crate::{kinds::Kinds, observation::Observation, oracle::Oracle};
-
-/// The ways in which a point can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Symptom {
-    Overcount,
-    Undercount,
-    /// An accumulator is wrong in another way, or has no value.
-    WrongValue,
-    /// An action returned the wrong records, or an executor holds the wrong table.
-    WrongAnswer,
-    /// A window is missing from the store, stored twice, or stored with the wrong range.
-    WrongWindow,
-    JobFailed,
-    Leak,
-    /// The point hung or crashed, so there was nothing to check.
-    HangOrCrash,
-    FaultNeverFired,
-    /// Something that `[expect]` asks for did not happen.
-    ExpectationUnmet,
-}
-
-impl fmt::Display for Symptom {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        serde::Serialize::serialize(self, formatter)
-    }
-}
+use crate::{kinds::Kinds, observation::Observation, oracle::Oracle, outline};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
@@ -73,7 +46,7 @@ impl Findings {
 
 /// What the observations of one point are held to.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct Checker<'a> {
     pub kinds: &'a Kinds,
     pub scenario: &'a Scenario,
     pub data: &'a Data,
@@ -82,7 +55,7 @@ pub struct Judge<'a> {
     pub spark_semantics: bool,
 }
 
-impl Judge<'_> {
+impl Checker<'_> {
     pub fn sample(&self, observation: &Observation) -> Findings {
         let mut findings = Findings::default();
         let checkpoints = checkpoint::all(self, observation);
@@ -119,14 +92,7 @@ impl Judge<'_> {
         self.scenario.job.actions.len() as u32
     }
 
-    /// `action 1 (count)`, with its window or batch if there are several.
     fn job_in_words(&self, job: u32) -> String {
-        let (segment, action) = (job / self.actions(), job % self.actions());
-        let action = format!("action {action} ({})", self.scenario.job.actions[action as usize]);
-        match (&self.scenario.stream, self.scenario.job.add_rate) {
-            (Some(_), _) => format!("{action} of window {segment}"),
-            (_, Some(_)) => format!("{action} of batch {segment}"),
-            _ => action,
-        }
+        outline::job_name(self.scenario, job)
     }
 }

@@ -7,8 +7,8 @@ use castally_scenario::Allowed;
 use serde_json::Value;
 
 use super::{
-    Findings, Judge, Symptom,
-    cause::{Explanation, Trace},
+    Checker, Findings, Symptom,
+    cause::{Explainer, Explanation},
     checkpoint::Checkpoint,
 };
 use crate::{
@@ -20,17 +20,17 @@ use crate::{
 const MOST_CHARACTERS: usize = 80;
 
 pub(super) fn check(
-    judge: &Judge,
+    checker: &Checker,
     observation: &Observation,
     checkpoints: &[Checkpoint],
     findings: &mut Findings,
 ) {
-    let trace = Trace::new(judge, observation);
-    for (index, accumulator) in judge.scenario.accumulators.iter().enumerate() {
-        let allowed = judge.scenario.expect.accumulators.get(&accumulator.name);
+    let explainer = Explainer::new(checker, &observation.trace);
+    for (index, accumulator) in checker.scenario.accumulators.iter().enumerate() {
+        let allowed = checker.scenario.expect.accumulators.get(&accumulator.name);
         let allowed = allowed.copied().unwrap_or(Allowed::Exact);
-        Examined { judge, index, name: &accumulator.name, allowed }.check(
-            &trace,
+        Examined { checker, index, name: &accumulator.name, allowed }.check(
+            &explainer,
             checkpoints,
             findings,
         );
@@ -39,21 +39,21 @@ pub(super) fn check(
 
 /// One accumulator under examination.
 struct Examined<'a> {
-    judge: &'a Judge<'a>,
+    checker: &'a Checker<'a>,
     index: usize,
     name: &'a str,
     allowed: Allowed,
 }
 
 impl Examined<'_> {
-    fn check(&self, trace: &Trace, checkpoints: &[Checkpoint], findings: &mut Findings) {
+    fn check(&self, explainer: &Explainer, checkpoints: &[Checkpoint], findings: &mut Findings) {
         let Some(last) = checkpoints.last() else { return };
         let mut wrong: Vec<&Checkpoint> = checkpoints
             .iter()
             .filter(|it| !self.agrees(it.expected(self.index), it.observed(self.index)))
             .collect();
         // A job's last reading holds all of its earlier errors, and a stream's first comes first.
-        if self.judge.scenario.stream.is_none() {
+        if self.checker.scenario.stream.is_none() {
             wrong.reverse();
         }
         let number_holds = self.check_number(last, findings);
@@ -63,22 +63,22 @@ impl Examined<'_> {
         let explain = |checkpoint: &Checkpoint| {
             let agrees =
                 |predicted: &Reading| self.agrees(predicted, checkpoint.observed(self.index));
-            trace.explain(checkpoint, self.index, agrees)
+            explainer.explain(checkpoint, self.index, agrees)
         };
         let refused = wrong.iter().find(|checkpoint| match self.allowed {
             Allowed::Exact => true,
             Allowed::SparkRules => {
-                !(self.judge.counts_as_spark() && explain(checkpoint).accounts_for_it)
+                !(self.checker.counts_as_spark() && explain(checkpoint).accounts_for_it)
             }
             Allowed::Number(_) => {
                 !(number_holds
-                    && (self.judge.counts_as_spark() || std::ptr::eq(**checkpoint, last)))
+                    && (self.checker.counts_as_spark() || std::ptr::eq(**checkpoint, last)))
             }
         });
         let shown = *refused.unwrap_or(&first);
         let explanation = explain(shown);
         let mut message = self.describe(shown, std::ptr::eq(shown, last), &explanation);
-        if self.judge.scenario.stream.is_some() && wrong.len() > 1 {
+        if self.checker.scenario.stream.is_some() && wrong.len() > 1 {
             message += &format!(" ({} wrong in all)", counted(wrong.len(), "window"));
         }
         match refused {
@@ -89,14 +89,14 @@ impl Examined<'_> {
     }
 
     fn agrees(&self, reference: &Reading, observed: &Reading) -> bool {
-        let kind = self.judge.kinds.get(&self.judge.scenario.accumulators[self.index].kind);
+        let kind = self.checker.kinds.get(&self.checker.scenario.accumulators[self.index].kind);
         match (kind, reference, observed) {
             (Some(kind), Ok(reference), Ok(observed)) => {
                 reference == observed
                     || kind.agrees(
                         &reference.parse(),
                         &observed.parse(),
-                        self.judge.counts_as_spark(),
+                        self.checker.counts_as_spark(),
                     )
             }
             (_, reference, observed) => reference.is_err() && observed.is_err(),
@@ -121,7 +121,7 @@ impl Examined<'_> {
         let unreadable = checkpoints.iter().find_map(|it| it.observed(self.index).as_ref().err());
         let Some(reason) = unreadable else { return };
         let message = format!("{} has no value: {reason}", self.name);
-        match &self.judge.scenario.expect.failure {
+        match &self.checker.scenario.expect.failure {
             Some(text) if reason.contains(text) => findings.notes.push(message + " (as expected)"),
             _ => findings.fail(Symptom::WrongValue, message),
         }
@@ -133,9 +133,9 @@ impl Examined<'_> {
         is_last: bool,
         explanation: &Explanation,
     ) -> String {
-        let place = match (&self.judge.scenario.stream, is_last) {
-            (Some(_), _) => format!(" in {}", checkpoint.in_words(self.judge)),
-            (None, false) => format!(" after {}", checkpoint.in_words(self.judge)),
+        let place = match (&self.checker.scenario.stream, is_last) {
+            (Some(_), _) => format!(" in {}", checkpoint.in_words(self.checker)),
+            (None, false) => format!(" after {}", checkpoint.in_words(self.checker)),
             (None, true) => String::new(),
         };
         let contrast = contrast(checkpoint.expected(self.index), checkpoint.observed(self.index));

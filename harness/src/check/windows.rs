@@ -1,18 +1,20 @@
 //! A stream's store holds each window once, with its own records.
 
-use super::{Findings, Judge, Symptom, words::numbered};
+use castally_trace::numbered;
+
+use super::{Checker, Findings, Symptom};
 use crate::observation::Observation;
 
 pub(super) fn check(
-    judge: &Judge,
+    checker: &Checker,
     observation: &Observation,
     stopped: bool,
     findings: &mut Findings,
 ) {
-    if judge.scenario.stream.is_none() {
+    if checker.scenario.stream.is_none() {
         return;
     }
-    let segments = judge.oracle.segments();
+    let segments = checker.oracle.segments();
     let mut stored = vec![0u32; segments.len()];
     let (mut strange, mut incomplete) = (Vec::new(), Vec::new());
     for window in &observation.windows {
@@ -23,7 +25,7 @@ pub(super) fn check(
         if segments.get(index).is_none_or(|segment| segment.records != window.records) {
             strange.push(window.window);
         }
-        if window.totals.len() != judge.scenario.accumulators.len() {
+        if window.totals.len() != checker.scenario.accumulators.len() {
             incomplete.push(window.window);
         }
     }

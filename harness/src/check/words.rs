@@ -1,24 +1,7 @@
-//! Numbers, moments and faults in words.
-
-use std::collections::BTreeSet;
+//! Moments and faults in words.
 
 use castally_engine::fault::{Fault, Moment, Target, WindowPhase};
 use castally_scenario::Span;
-
-/// `partition 3`, `partitions 1, 2, 4-7`. A long list is cut off.
-pub(super) fn numbered(noun: &str, numbers: impl IntoIterator<Item = u32>) -> String {
-    const MOST_PARTS: usize = 12;
-    let numbers = Vec::from_iter(BTreeSet::from_iter(numbers));
-    let parts = numbers.chunk_by(|left, right| left + 1 == *right).flat_map(|run| match run {
-        [first, _, .., last] => vec![format!("{first}-{last}")],
-        short => short.iter().map(u32::to_string).collect(),
-    });
-    let mut parts: Vec<String> = parts.take(MOST_PARTS + 1).collect();
-    if let Some(overflow) = parts.get_mut(MOST_PARTS) {
-        *overflow = format!("... ({} in all)", numbers.len());
-    }
-    format!("{noun}{} {}", if numbers.len() == 1 { "" } else { "s" }, parts.join(", "))
-}
 
 pub fn moment_in_words(moment: Moment) -> String {
     match moment {

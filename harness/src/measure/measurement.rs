@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Castally,
     backend::{Backend, BackendError, Subject, Support},
-    check::{self, Findings, Judge, Symptom},
+    check::{self, Checker, Findings, Symptom},
     interrupt,
     kinds::Kinds,
     oracle::{Oracle, Versions},
@@ -164,21 +164,22 @@ impl Measurement {
             return Err(BackendError::Interrupted);
         }
         let observation = visit.sample().map_err(|error| self.blame(error))?;
-        let judge = Judge {
+        let checker = Checker {
             kinds: &self.kinds,
             scenario: &self.scenario,
             data: &self.data,
             oracle: &self.oracle,
             spark_semantics: self.support.spark_semantics,
         };
-        let (findings, figures) = (judge.sample(&observation), Figures::of(&judge, &observation));
+        let (findings, figures) =
+            (checker.sample(&observation), Figures::of(&checker, &observation));
         if !self.has_failed() {
-            self.point.accumulators = judge.accumulators(&observation, &findings);
+            self.point.accumulators = checker.accumulators(&observation, &findings);
             self.point.notes.clone_from(&findings.notes);
             record::trace(&observation, &mut self.point);
         }
         self.any_checked = true;
-        self.any_fault_fired |= !observation.faults.is_empty();
+        self.any_fault_fired |= !observation.trace.faults.is_empty();
         self.note_problems(findings);
         Ok(figures)
     }

@@ -5,22 +5,19 @@ use std::collections::BTreeMap;
 use castally_results::{Attempt, FiredFault, Point};
 use castally_scenario::{Scenario, data::Data};
 
-use crate::{
-    check::moment_in_words,
-    observation::{AttemptSeen, FaultSeen, Observation},
-};
+use crate::{check::moment_in_words, observation::Observation};
 
 /// A timeline of more attempts or faults than this shows nothing more.
 const MOST_EVENTS: usize = 4000;
 
 pub(super) fn trace(observation: &Observation, point: &mut Point) {
-    let fault = |seen: &FaultSeen| FiredFault {
+    let fault = |seen: &castally_trace::FiredFault| FiredFault {
         kind: seen.fault.kind.to_string(),
         moment: moment_in_words(seen.fault.moment),
         executor: seen.executor,
         at: seen.at.as_secs_f64(),
     };
-    let attempt = |seen: &AttemptSeen| Attempt {
+    let attempt = |seen: &castally_trace::Attempt| Attempt {
         job: seen.job,
         stage: seen.stage,
         partition: seen.partition,
@@ -30,10 +27,10 @@ pub(super) fn trace(observation: &Observation, point: &mut Point) {
         end: seen.end.as_secs_f64(),
         outcome: seen.outcome,
     };
-    let attempts = if observation.faults.is_empty() { 0 } else { MOST_EVENTS };
-    point.faults_fired = observation.faults.len() as u64;
-    point.faults = observation.faults.iter().take(MOST_EVENTS).map(fault).collect();
-    point.attempts = observation.attempts.iter().take(attempts).map(attempt).collect();
+    let attempts = if observation.trace.faults.is_empty() { 0 } else { MOST_EVENTS };
+    point.faults_fired = observation.trace.faults.len() as u64;
+    point.faults = observation.trace.faults.iter().take(MOST_EVENTS).map(fault).collect();
+    point.attempts = observation.trace.attempts.iter().take(attempts).map(attempt).collect();
 }
 
 /// A digest of what was read from each of the user's files, so that a change of data shows.

@@ -6,11 +6,12 @@ use std::{
 };
 
 use castally_results::statistics::median;
+use castally_trace::{Outcome, Trace};
 
 use super::{latency::Latencies, pace::Pace};
 use crate::{
-    check::Judge,
-    observation::{BroadcastSeen, Observation, Outcome},
+    check::Checker,
+    observation::{BroadcastSeen, Observation},
 };
 
 /// The metrics of one sample, by their names in [`METRICS`](super::METRICS).
@@ -23,13 +24,13 @@ pub(super) struct Figures {
 }
 
 impl Figures {
-    pub fn of(judge: &Judge, observation: &Observation) -> Self {
+    pub fn of(checker: &Checker, observation: &Observation) -> Self {
         let mut figures = Self::default();
         figures.broadcasts(&observation.broadcasts);
-        figures.attempts(observation);
+        figures.attempts(&observation.trace);
         // The time of a job that stopped half-way would pass for a fast one.
         if observation.jobs.iter().all(|job| job.result.is_ok()) {
-            figures.jobs(judge, observation);
+            figures.jobs(checker, observation);
         }
         figures.processes(observation);
         figures.put("network.messages", observation.traffic.map(|it| it.messages as f64));
@@ -68,7 +69,7 @@ impl Figures {
         self.put("broadcast.reload_delay", median(&delays));
     }
 
-    fn attempts(&mut self, Observation { attempts, .. }: &Observation) {
+    fn attempts(&mut self, Trace { attempts, .. }: &Trace) {
         if attempts.is_empty() {
             return;
         }
@@ -89,19 +90,21 @@ impl Figures {
         self.latencies.insert("task.latency", latencies);
     }
 
-    fn jobs(&mut self, judge: &Judge, observation: &Observation) {
+    fn jobs(&mut self, checker: &Checker, observation: &Observation) {
         if observation.jobs.is_empty() {
             return;
         }
         let seconds = observation.job_time.as_secs_f64();
-        let tasks = observation.attempts.iter().filter(|it| it.outcome == Outcome::Succeeded);
+        let tasks = observation.trace.attempts.iter().filter(|it| it.outcome == Outcome::Succeeded);
         let per_second = |count: u64| (count > 0).then(|| count as f64 / seconds);
         self.put("job.time", seconds);
         self.put("job.tasks_per_second", per_second(tasks.count() as u64));
-        self.put("accumulator.adds_per_second", per_second(judge.adds(observation)));
+        self.put("accumulator.adds_per_second", per_second(checker.adds(observation)));
 
-        let Some(rate) = judge.scenario.job.add_rate else { return };
-        let Some(pace) = Pace::of(rate, judge.oracle.segments(), &observation.jobs) else { return };
+        let Some(rate) = checker.scenario.job.add_rate else { return };
+        let Some(pace) = Pace::of(rate, checker.oracle.segments(), &observation.jobs) else {
+            return;
+        };
         self.put("job.asked_rate", rate.0);
         self.put("job.achieved_rate", pace.achieved_rate);
         self.put("job.sustained", f64::from(pace.sustained));

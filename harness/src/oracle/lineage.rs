@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, rc::Rc};
 
 use castally_scenario::{
-    Action, LookupBy, Segment, Step,
+    Action, Segment, Step,
     data::{Table, Test, Texts},
 };
 use foldhash::HashMap;
@@ -19,14 +19,6 @@ const CHUNK: usize = 1024;
 
 /// The records of a partition, in order, a chunk at a time.
 pub(super) type Chunks<'a> = Box<dyn Iterator<Item = Vec<Record>> + 'a>;
-
-pub(super) fn ends_stage(step: &Step, lookup: LookupBy) -> bool {
-    match step {
-        Step::Shuffle => true,
-        Step::Lookup { .. } => lookup == LookupBy::ShuffleJoin,
-        _ => false,
-    }
-}
 
 /// What a step does to records.
 pub(super) enum Operation<'a> {
@@ -91,7 +83,7 @@ impl<'a> Lineage<'a> {
         let mut lineage = Self { oracle, segment, operations, exchanges: Vec::new() };
         let job = &oracle.scenario.job;
         for (index, step) in job.steps.iter().enumerate() {
-            if ends_stage(step, job.lookup) {
+            if job.ends_stage(index as u32) {
                 let partitions = lineage.exchange(index, matches!(step, Step::Shuffle));
                 lineage.exchanges.push(Exchange { step: index, partitions });
             }

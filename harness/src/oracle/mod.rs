@@ -15,7 +15,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use castally_scenario::{Action, Job, Scenario, Segment, Step, data::Data};
+use castally_scenario::{Action, Scenario, Segment, Step, data::Data};
 use lookup::Hits;
 pub use truth::{Share, Truth};
 
@@ -23,12 +23,6 @@ use crate::Castally;
 
 /// The version of each table in use. A table that is absent is at version 0.
 pub type Versions = BTreeMap<String, u32>;
-
-/// The stage that evaluates a step, or the last stage for a step past the end.
-pub fn stage_of(job: &Job, step: u32) -> u32 {
-    let before = job.steps.iter().take(step as usize);
-    before.filter(|step| lineage::ends_stage(step, job.lookup)).count() as u32
-}
 
 /// Evaluates one job on one set of data, each part at most once.
 pub struct Oracle {
@@ -90,7 +84,7 @@ impl Oracle {
 
     /// The stage that evaluates a step.
     pub fn stage_of(&self, step: u32) -> u32 {
-        stage_of(&self.scenario.job, step)
+        self.scenario.job.stage_of(step)
     }
 
     /// Whether this oracle's answers are also those of `scenario` on `data`.

@@ -3,10 +3,14 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use castally_engine::{AnyAccumulator, AttemptOutcome, Cluster, Error, StepId};
+use castally_trace::{Attempt, Evaluation, Extent, FiredFault, Outcome};
 use serde::{Deserialize, Serialize};
 
 use super::{Environment, Store, Values, tables::Published};
-use crate::observation::{AttemptSeen, FaultSeen, Observation, Outcome, Reading};
+use crate::{
+    observation::{Observation, Reading},
+    outline,
+};
 
 /// Why a sample has no observation.
 #[derive(Debug, thiserror::Error)]
@@ -123,10 +127,11 @@ impl Sample<'_> {
     pub fn take_trace(&mut self) {
         let trace = self.cluster.take_trace();
         // A window that runs again after a crash meets the same faults again.
-        let before_crash = self.seen.faults.len();
+        let before_crash = self.seen.trace.faults.len();
         for fired in trace.faults {
-            if !self.seen.faults[..before_crash].iter().any(|seen| seen.fault == fired.fault) {
-                self.seen.faults.push(FaultSeen {
+            if !self.seen.trace.faults[..before_crash].iter().any(|seen| seen.fault == fired.fault)
+            {
+                self.seen.trace.faults.push(FiredFault {
                     fault: fired.fault,
                     executor: fired.executor,
                     at: self.since_start(fired.at),
@@ -134,7 +139,11 @@ impl Sample<'_> {
             }
         }
         for attempt in trace.attempts {
-            self.seen.attempts.push(AttemptSeen {
+            let evaluation = |step| Evaluation {
+                extent: attempt.stopped_after.map_or(Extent::Whole, |it| Extent::Stopped(Some(it))),
+                ..Evaluation::whole(self.step_indices[step], attempt.partition)
+            };
+            self.seen.trace.attempts.push(Attempt {
                 job: attempt.job,
                 stage: attempt.stage,
                 partition: attempt.partition,
@@ -148,8 +157,7 @@ impl Sample<'_> {
                     AttemptOutcome::Lost => Outcome::Lost,
                     AttemptOutcome::Discarded => Outcome::Discarded,
                 },
-                evaluated: attempt.evaluated.iter().map(|step| self.step_indices[step]).collect(),
-                stopped_after: attempt.stopped_after,
+                evaluated: attempt.evaluated.iter().map(evaluation).collect(),
             });
         }
     }
@@ -164,6 +172,7 @@ impl Sample<'_> {
         self.accumulators.clear();
         self.seen.leftovers = self.leftovers()?;
         self.take_trace();
+        outline::describe(&mut self.seen.trace, &self.environment.scenario);
         self.cluster.set_deadline(None);
         Ok(self.seen)
     }

@@ -7,9 +7,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use castally_engine::fault::{Fault, FaultKind, Moment, Target, WindowPhase};
 use castally_scenario::Segment;
+use castally_trace::{FiredFault, Outcome, Trace};
 
 use super::{Crash, Halt, Resume, Store, sample::Sample, tables::Published};
-use crate::observation::{FaultSeen, Observation, Outcome};
+use crate::observation::Observation;
 
 /// The next versions, while they are on their way.
 type Reloads = BTreeMap<String, Published>;
@@ -27,7 +28,10 @@ impl Sample<'_> {
         if killed {
             // What the last driver saw died with it, and figures with a gap would mislead.
             self.seen = Observation {
-                faults: std::mem::take(&mut self.seen.faults),
+                trace: Trace {
+                    faults: std::mem::take(&mut self.seen.trace.faults),
+                    ..Trace::default()
+                },
                 ..Observation::default()
             };
             let moment =
@@ -42,7 +46,8 @@ impl Sample<'_> {
         let next_job = progress.next_window * scenario.job.actions.len() as u32;
         // The window that was under way runs again, so its work so far is lost.
         self.seen.jobs.retain(|job| job.segment < progress.next_window);
-        for attempt in self.seen.attempts.iter_mut().filter(|attempt| attempt.job >= next_job) {
+        for attempt in self.seen.trace.attempts.iter_mut().filter(|attempt| attempt.job >= next_job)
+        {
             (attempt.outcome, attempt.evaluated) = (Outcome::Lost, Vec::new());
         }
         self.cluster.arm_from(scenario.faults.clone(), next_job, 0);
@@ -153,8 +158,9 @@ impl Sample<'_> {
     /// Crashes, if the fault plan says so and it has not crashed here before.
     fn reach(&mut self, window: u32, phase: WindowPhase, crash: Crash) -> Result<(), Halt> {
         let due = self.environment.scenario.faults.due(Moment::Window { window, phase }, u32::MAX);
-        let Some(fault) =
-            due.into_iter().find(|fault| self.seen.faults.iter().all(|seen| seen.fault != *fault))
+        let Some(fault) = due
+            .into_iter()
+            .find(|fault| self.seen.trace.faults.iter().all(|seen| seen.fault != *fault))
         else {
             return Ok(());
         };
@@ -171,7 +177,7 @@ impl Sample<'_> {
     }
 
     fn note_crash(&mut self, fault: Fault) {
-        self.seen.faults.push(FaultSeen {
+        self.seen.trace.faults.push(FiredFault {
             fault,
             executor: None,
             at: self.since_start(self.cluster.now()),

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.ExceptionFailure;
 import org.apache.spark.Success$;
@@ -134,8 +135,13 @@ final class Tracer extends SparkListener {
         if (update instanceof AttemptLog) {
           var trace = (AttemptLog) update;
           IntStream steps = IntStream.range(0, trace.evaluated.length);
-          attempt.put("evaluated", steps.filter(step -> trace.evaluated[step]).toArray());
-          attempt.put("stopped_after", trace.stoppedAfter < 0 ? null : trace.stoppedAfter);
+          Object partition = attempt.get("partition");
+          Object extent =
+              trace.stoppedAfter < 0 ? "Whole" : Json.object("Stopped", trace.stoppedAfter);
+          IntFunction<Object> evaluation =
+              step -> Json.object("step", step, "partition", partition, "extent", extent);
+          steps = steps.filter(step -> trace.evaluated[step]);
+          attempt.put("evaluated", steps.mapToObj(evaluation).toArray());
         }
       }
     }

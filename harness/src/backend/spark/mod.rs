@@ -22,7 +22,10 @@ use setup::Setup;
 use tempfile::TempDir;
 
 use super::{Backend, BackendError, Subject, Support};
-use crate::observation::{Leftover, Observation};
+use crate::{
+    observation::{Leftover, Observation},
+    outline,
+};
 
 /// Spark is looked for when a point opens, since each may name its own `spark.home`.
 pub fn backend() -> Result<Box<dyn Backend>, BackendError> {
@@ -65,7 +68,13 @@ impl Backend for Spark {
         let open = json!({ "command": "open", "visit": self.visits, "folder": folder.path() });
         application.borrow_mut().ask::<()>(&open, timeout.max(application::PATIENCE))?;
         let id = Some(self.visits);
-        Ok(Box::new(SparkSubject { id, application, cluster_start, timeout, _folder: folder }))
+        Ok(Box::new(SparkSubject {
+            id,
+            application,
+            cluster_start,
+            scenario: scenario.clone(),
+            _folder: folder,
+        }))
     }
 }
 
@@ -74,7 +83,7 @@ struct SparkSubject {
     id: Option<u32>,
     application: Rc<RefCell<Application>>,
     cluster_start: Option<Duration>,
-    timeout: Duration,
+    scenario: Scenario,
     _folder: TempDir,
 }
 
@@ -98,7 +107,9 @@ impl Subject for SparkSubject {
     fn sample(&mut self) -> Result<Observation, BackendError> {
         let mut application = self.application.borrow_mut();
         let request = json!({ "command": "sample", "visit": self.id });
-        let mut observation: Observation = application.ask(&request, self.timeout)?;
+        let mut observation: Observation =
+            application.ask(&request, self.scenario.measure.timeout.0)?;
+        outline::describe(&mut observation.trace, &self.scenario);
         for reason in observation.jobs.iter_mut().filter_map(|job| job.result.as_mut().err()) {
             *reason = application.explain(reason);
         }

@@ -4,8 +4,8 @@ use std::{fs::File, io, path::Path};
 
 use castally_engine::fault::{Moment, Target};
 use castally_scenario::{
-    Accumulator, Action, BlockSize, Broadcast, Comparison, Condition, Fault, FaultKind, LookupBy,
-    Operand, Scenario, Segment, Shape, SparkApi, Step, Strategy, data::Data,
+    Accumulator, Action, BlockSize, Broadcast, Comparison, Condition, Fault, FaultKind, Operand,
+    Scenario, Segment, Shape, SparkApi, Step, Strategy, data::Data,
 };
 use serde_json::{Value, json};
 
@@ -153,15 +153,10 @@ fn faults(scenario: &Scenario, segments: &[Segment]) -> Vec<Fault> {
     if plan.chances.is_empty() {
         return plan.script.clone();
     }
-    let ends_stage = |step: &&Step| match step {
-        Step::Lookup { .. } => settings.lookup == LookupBy::ShuffleJoin,
-        step => **step == Step::Shuffle,
-    };
-    let stages = 1 + settings.steps.iter().filter(ends_stage).count() as u32;
     let jobs = segments.iter().flat_map(|segment| settings.actions.iter().map(move |_| segment));
     let mut due = Vec::new();
     for (job, segment) in (0..).zip(jobs) {
-        for stage in 0..stages {
+        for stage in 0..settings.stages() {
             for partition in 0..segment.partitions {
                 for attempt in 0..settings.max_attempts {
                     let moment = Moment::Attempt { job, stage, partition, attempt };

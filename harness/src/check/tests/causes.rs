@@ -1,6 +1,7 @@
 //! A miscount names its cause, and passes only as `[expect]` allows.
 
 use castally_scenario::Allowed;
+use castally_trace::Extent;
 
 use super::*;
 use crate::observation::Record;
@@ -68,7 +69,8 @@ fn a_block_that_outlives_its_attempt_is_named() {
 fn a_take_that_stops_part_way_is_named() {
     let first = Answer::Records(vec![Record { row: 0, count: 1, hit: false }]);
     let mut case = Case::new(&[add()], &[Action::Take(1), Action::Count]);
-    case.succeed(0, &[0], &[0]).seen.attempts[0].stopped_after = Some(1);
+    case.succeed(0, &[0], &[0]).seen.trace.attempts[0].evaluated[0].extent =
+        Extent::Stopped(Some(1));
     case.finish(first, 1).succeed(0, &[0, 1, 2], &[0]).finish(Answer::Count(6), 7);
     case.fails(
         Symptom::Overcount,

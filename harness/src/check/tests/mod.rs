@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use castally_engine::fault::{Fault, FaultKind, Moment, Target};
 use castally_scenario::{Action, Step};
+use castally_trace::{Attempt, Evaluation, FiredFault, Outcome};
 use serde_json::json;
 
 use super::*;
 use crate::{
     Castally,
-    observation::{Answer, AttemptSeen, FaultSeen, JobSeen, Outcome},
+    observation::{Answer, JobSeen},
     oracle::tests::{add, job, six_rows},
 };
 
@@ -42,9 +43,9 @@ impl Case {
     }
 
     /// Partition `p` runs on executor `p % 2`.
-    fn attempt(&mut self, stage: u32, partition: u32, outcome: Outcome) -> &mut AttemptSeen {
+    fn attempt(&mut self, stage: u32, partition: u32, outcome: Outcome) -> &mut Attempt {
         let (start, end) = (self.tick(), self.tick());
-        self.seen.attempts.push_mut(AttemptSeen {
+        self.seen.trace.attempts.push_mut(Attempt {
             job: self.seen.jobs.len() as u32,
             stage,
             partition,
@@ -54,13 +55,13 @@ impl Case {
             end,
             outcome,
             evaluated: Vec::new(),
-            stopped_after: None,
         })
     }
 
     fn succeed(&mut self, stage: u32, partitions: &[u32], evaluated: &[u32]) -> &mut Self {
         for &partition in partitions {
-            self.attempt(stage, partition, Outcome::Succeeded).evaluated = evaluated.to_vec();
+            self.attempt(stage, partition, Outcome::Succeeded).evaluated =
+                evaluated.iter().map(|&step| Evaluation::whole(step, partition)).collect();
         }
         self
     }
@@ -70,7 +71,7 @@ impl Case {
         let fault = Fault { kind, moment, target, duration: Duration::ZERO };
         let executor = if let Target::Executor(executor) = target { Some(executor) } else { None };
         let at = self.tick();
-        self.seen.faults.push(FaultSeen { fault, executor, at });
+        self.seen.trace.faults.push(FiredFault { fault, executor, at });
         self
     }
 
@@ -90,7 +91,9 @@ impl Case {
         let (castally, data) = (Castally::default(), &six_rows());
         let oracle = &Oracle::new(&castally, &self.scenario, data);
         let (kinds, scenario) = (&castally.kinds, &self.scenario);
-        Judge { kinds, scenario, data, oracle, spark_semantics: false }.sample(&self.seen)
+        let mut seen = self.seen.clone();
+        outline::describe(&mut seen.trace, scenario);
+        Checker { kinds, scenario, data, oracle, spark_semantics: false }.sample(&seen)
     }
 
     #[track_caller]

@@ -97,9 +97,9 @@ fn leaks_are_named_with_their_duplicates() {
 fn a_scripted_fault_must_fire() {
     let mut case = Case::right();
     case.fire(FaultKind::ExecutorKill, Target::Partition(3));
-    case.scenario.faults.script = vec![case.seen.faults[0].fault];
+    case.scenario.faults.script = vec![case.seen.trace.faults[0].fault];
     case.passes();
-    case.seen.faults.clear();
+    case.seen.trace.faults.clear();
     case.fails(
         Symptom::FaultNeverFired,
         "a scripted fault never fired: executor-kill of the holder of partition 3 (after job 0)",
