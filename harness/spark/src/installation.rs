@@ -8,6 +8,8 @@ use std::{
     process::Command,
 };
 
+use castally_process::output;
+
 use crate::{Unavailable, sources::Sources};
 
 const INSTALL: &str = "Install both with `pip install pyspark` and, on Debian or Ubuntu, \
@@ -99,8 +101,8 @@ impl Installation {
             fs::write(path, source)?;
             javac.arg(file);
         }
-        run(&mut javac)?;
-        run(tool("jar").args(["cf", "built.jar", "-C", "classes", "."]))?;
+        output(&mut javac, b"")?;
+        output(tool("jar").args(["cf", "built.jar", "-C", "classes", "."]), b"")?;
         fs::rename(scratch.path().join("built.jar"), jar)
     }
 }
@@ -119,14 +121,6 @@ pub fn cache_folder() -> Result<PathBuf, Unavailable> {
     })
 }
 
-fn run(command: &mut Command) -> io::Result<()> {
-    let output = command.output()?;
-    match output.status.success() {
-        true => Ok(()),
-        false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned())),
-    }
-}
-
 fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
@@ -139,8 +133,8 @@ fn around(program: &str) -> Option<PathBuf> {
 }
 
 fn pyspark() -> Option<PathBuf> {
-    let output = Command::new("python3").args(["-c", FIND_PYSPARK]).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
+    let found = output(Command::new("python3").args(["-c", FIND_PYSPARK]), b"").ok()?;
+    Some(String::from_utf8_lossy(&found).trim_end().into())
 }
 
 /// The absolute home and the name of the core jar, if `home` holds Spark.
