@@ -3,8 +3,8 @@
 use std::{any::Any, marker::PhantomData, sync::Arc, time::Duration};
 
 use crate::{
-    Accumulate, Accumulator, AnyAccumulator, Broadcast, BroadcastOptions, Census, Config, Coverage,
-    Dataset, Encoder, Error, Payload, Registry, Source, Spread, Trace,
+    Accumulate, Accumulator, Activity, AnyAccumulator, Broadcast, BroadcastOptions, Census, Config,
+    Coverage, Dataset, Encoder, Error, Payload, Registry, Source, Spread, Trace,
     driver::Resource,
     fault::FaultPlan,
     ids::AccumulatorId,
@@ -92,12 +92,15 @@ impl Cluster {
         let held = Held(Some(Owned::lease(runtime, Resource::Broadcast(id))));
 
         let mut emit = |block: crate::broadcast::Block| {
+            let _sending = Activity::Running.enter();
             runtime.charge_encoding(block.plain_length as usize);
             runtime.with(|driver| driver.add_block(id, block));
         };
+        let encoding = Activity::Encoding.enter();
         let mut encoder = Encoder::new(&format, &mut emit);
         value.encode(&mut encoder)?;
         encoder.flush()?;
+        drop(encoding);
         runtime.with(|driver| driver.seal(id));
         Ok(Broadcast { id, held, value: PhantomData })
     }

@@ -57,6 +57,7 @@
 //! the same program in virtual time.
 
 mod accumulator;
+mod activity;
 mod broadcast;
 mod cluster;
 mod config;
@@ -87,6 +88,7 @@ mod trace;
 pub use accumulator::{
     Accumulate, Accumulator, AnyAccumulator, Coverage, Equality, Local, MergeOrder, Unreadable,
 };
+pub use activity::Activity;
 pub use broadcast::{
     Archive, Blank, Blob, Broadcast, BroadcastOptions, Decode, Decoder, Encoder, MAX_BLOCK_SIZE,
     Payload, Rkyv, Spread, Whole,

@@ -13,7 +13,7 @@ use super::{
     stream::{BATCH_SIZE, Stream, deferred, drain},
 };
 use crate::{
-    BroadcastId, Decoder, Registry, StepId,
+    Activity, BroadcastId, Decoder, Registry, StepId,
     broadcast::{Format, LoadError, Shared, Slot},
     error::{contain_panic, injected_panic},
     fault::FaultKind,
@@ -33,6 +33,7 @@ impl Replica {
     pub fn load(&self, registry: &Registry) -> (Result<Shared, LoadError>, Duration) {
         let mut busy = Duration::ZERO;
         let value = self.slot.load(|| {
+            let _decoding = Activity::Decoding.enter();
             let (began, mut decoder) = (Instant::now(), Decoder::new(&self.format, &self.slot));
             let decoded =
                 contain_panic(|| registry.decoder(&self.format.value_type)?(&mut decoder));

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use castally_engine::{Cluster, Model};
+use castally_engine::{Activity, Cluster, Model};
 use castally_scenario::{
     Scenario,
     data::{Contents, Data},
@@ -155,6 +155,8 @@ impl Subject for SimSubject {
     }
 
     fn sample(&mut self) -> Result<Observation, BackendError> {
+        // `compare --instructions` counts what happens while this is held.
+        let _measured = Activity::Running.enter();
         Ok(self.simulate()?)
     }
 
