@@ -1,14 +1,13 @@
 //! The findings of a sweep in plain sentences, each under the key that it is about.
 
 use super::{
-    Sweep, grouped,
-    metrics::{
-        self, ACHIEVED, ASKED, ENCODED, MEMORY, RETRIES, WASTED, bears_on, fell_behind, measured,
-        telling,
-    },
-    ranking::statement,
+    Row, Sweep,
+    comparison::statement,
+    grouped, method,
+    metrics::{self, ENCODED, MEMORY, RETRIES, WASTED, bears_on, measured, telling},
+    pace::pace,
 };
-use crate::{Metric, Point, Unit, counted, statistics::median};
+use crate::{Better, Metric, Point, Unit, counted, statistics::median};
 
 /// An effect that nobody swept for is mentioned if it is clear and at least this factor.
 const WORTH_A_MENTION: f64 = 1.25;
@@ -22,16 +21,32 @@ pub fn findings(sweep: &Sweep) -> Vec<(String, String)> {
         }
         findings.push(("backend".into(), sentences.join("\n")));
     }
-    for (backend, part) in sweep.by_backend() {
-        let place = match (part.points().any(|point| point.simulated), sweep.backends()) {
-            (true, _) => " (simulated)".into(),
-            (false, Some(_)) => format!(" on {backend}"),
-            (false, None) => String::new(),
-        };
-        findings.push((format!("overall{place}"), overall(&part).join("\n")));
-        for (index, dimension) in part.dimensions.iter().enumerate() {
-            findings
-                .push((format!("{}{place}", dimension.key), about_axis(&part, index).join("\n")));
+    for (backend, whole) in sweep.split(|point| point.backend.clone()) {
+        // A point that never started has no figures, and no way in which they were measured.
+        let mut parts = whole.split(method::of);
+        parts.retain(|(_, part)| part.points().any(|point| !point.metrics.is_empty()));
+        if parts.len() > 1 {
+            let ways = parts.iter().map(|(way, part)| format!("{} with {way}", part.rows.len()));
+            let ways = Vec::from_iter(ways).join("; ");
+            let text = format!(
+                "The points on {backend} were measured in different ways ({ways}), and are \
+                 compared only within each."
+            );
+            findings.push(("not compared".into(), text));
+        }
+        for (way, part) in &parts {
+            let mut place = match (part.points().any(|point| point.simulated), sweep.backends()) {
+                (true, _) => " (simulated)".into(),
+                (false, Some(_)) => format!(" on {backend}"),
+                (false, None) => String::new(),
+            };
+            if parts.len() > 1 {
+                place += &format!(", {way}");
+            }
+            findings.push((format!("overall{place}"), overall(part).join("\n")));
+            for (index, axis) in part.dimensions.iter().enumerate() {
+                findings.push((format!("{}{place}", axis.key), about_axis(part, index).join("\n")));
+            }
         }
     }
     findings.retain(|(_, text)| !text.is_empty());
@@ -40,75 +55,78 @@ pub fn findings(sweep: &Sweep) -> Vec<(String, String)> {
 
 /// What the accumulators and the faults of these points come to.
 pub fn checks(points: &[Point]) -> String {
+    const EXPECTED: &str = "what is expected from a sequential run";
     let accumulators = || points.iter().flat_map(|point| point.accumulators.values());
     let (all, wrong) =
         (accumulators().count(), accumulators().filter(|it| it.cause.is_some()).count());
     let values = counted(all, "accumulator value");
     let mut sentences = Vec::from_iter(match (all, wrong) {
         (0, _) => None,
-        (1, 0) => Some("The accumulator agrees with the oracle.".into()),
-        (1, _) => Some("The accumulator differs from the oracle.".into()),
-        (_, 0) => Some(format!("All {values} agree with the oracle.")),
-        (_, 1) => Some(format!("1 of {values} differs from the oracle.")),
+        (1, 0) => Some(format!("The accumulator agrees with {EXPECTED}.")),
+        (1, _) => Some(format!("The accumulator differs from {EXPECTED}.")),
+        (_, 0) => Some(format!("All {values} agree with {EXPECTED}.")),
+        (_, 1) => Some(format!("1 of {values} differs from {EXPECTED}.")),
         _ => {
-            Some(format!("{} of {values} differ from the oracle.", Unit::Count.show(wrong as f64)))
+            Some(format!("{} of {values} differ from {EXPECTED}.", Unit::Count.show(wrong as f64)))
         }
     });
-    let faults = points.iter().fold(0_u64, |sum, point| sum.saturating_add(point.faults_fired));
-    if faults > 0 {
-        sentences.push(format!("{} fired.", counted(faults as usize, "fault")));
-    }
+    let faulted = || points.iter().filter(|point| point.faults_fired > 0);
+    let faults = faulted().fold(0_u64, |sum, point| sum.saturating_add(point.faults_fired));
+    let faults = counted(faults as usize, "fault");
+    sentences.extend(match faulted().count() {
+        0 => None,
+        1 => Some(format!("castally injected {faults} on purpose, counting one sample.")),
+        hit => Some(format!(
+            "castally injected {faults} on purpose, counting one sample of each of {}.",
+            counted(hit, "point")
+        )),
+    });
     sentences.join(" ")
 }
 
-/// The range of each leading metric.
+/// The range of each leading metric, and whether paced jobs kept up.
 fn overall(sweep: &Sweep) -> Vec<String> {
-    let ranges = metrics::leading(sweep).into_iter().filter_map(|name| {
-        let mut all: Vec<_> = sweep.points().filter_map(|point| telling(point, name)).collect();
-        all.sort_by(|a, b| a.median.total_cmp(&b.median));
-        let [low, high] = [all.first()?, all.last()?].map(|it| it.unit.show(it.median));
-        let name = metrics::opening_a_sentence(name);
-        Some(match all[..] {
-            [Metric { unit, cold: Some(cold), .. }] => {
-                format!("{name} is {low}, and {} cold.", unit.show(*cold))
-            }
-            _ if low == high => format!("{name} is {low}."),
-            _ => format!("{name} runs from {low} to {high}."),
-        })
-    });
-    let mut sentences = Vec::from_iter(ranges.reduce(|all, range| format!("{all} {range}")));
+    let mut sentences = Vec::new();
+    let mut fetching_differs = false;
+    for name in metrics::leading(sweep) {
+        let found = sweep.rows.iter().filter_map(|row| Some((row, telling(row.point, name)?)));
+        let ways = grouped(found.map(|it| (it.0.on_demand(name), it)));
+        let mixed = ways.len() > 1;
+        fetching_differs |= mixed;
+        sentences.extend(ways.into_iter().filter_map(|(tables, found)| {
+            let way = match tables {
+                _ if !mixed => String::new(),
+                [] => " of tables sent at once".into(),
+                _ => format!(" with {} fetched on demand", tables.join(" and ")),
+            };
+            range(sweep, metrics::opening_a_sentence(name) + &way, found)
+        }));
+    }
+    sentences.extend(fetching_differs.then(|| method::ON_DEMAND.into()));
     sentences.extend(pace(sweep));
     sentences
 }
 
-/// The highest asked rate that all points sustained, and the lowest and highest that some did not.
-fn pace(sweep: &Sweep) -> Option<String> {
-    let paced =
-        sweep.points().filter_map(|point| Some((measured(point, ASKED)?.median.to_bits(), point)));
-    let mut rates: Vec<_> =
-        grouped(paced).into_iter().map(|(rate, points)| (f64::from_bits(rate), points)).collect();
-    rates.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let show = |rate| Unit::PerSecond.show(rate);
-    let any_behind =
-        |(_, points): &&(f64, Vec<&Point>)| points.iter().any(|point| fell_behind(point));
-    let held = rates.iter().take_while(|rate| !any_behind(rate)).last();
-    let held =
-        held.map(|(rate, _)| format!("Every point kept up with an add rate of {}.", show(*rate)));
-    let mut behind = rates.iter().filter(any_behind);
-    let behind = [behind.next(), behind.next_back()].into_iter().flatten().map(|(rate, points)| {
-        let slow = || points.iter().filter(|point| fell_behind(point));
-        let achieved: Vec<f64> =
-            slow().filter_map(|point| Some(measured(point, ACHIEVED)?.median)).collect();
-        let achieving =
-            median(&achieved).map(|it| format!(", achieving {}", show(it))).unwrap_or_default();
-        format!(
-            "At {}, {} of {} fell behind{achieving}.",
-            show(*rate),
-            slow().count(),
-            counted(points.len(), "point")
-        )
-    });
-    held.into_iter().chain(behind).reduce(|all, sentence| format!("{all} {sentence}"))
+fn range(sweep: &Sweep, name: String, mut found: Vec<(&Row, &Metric)>) -> Option<String> {
+    found.sort_by(|a, b| a.1.median.total_cmp(&b.1.median));
+    let (lowest, highest) = (found.first()?, found.last()?);
+    let [low, high] = [lowest, highest].map(|(_, it)| it.unit.show(it.median));
+    let among = if found.len() < sweep.rows.len() {
+        format!(" at {} of {}", found.len(), counted(sweep.rows.len(), "point"))
+    } else {
+        String::new()
+    };
+    let (worst, end) =
+        if lowest.1.better == Better::Higher { (lowest, "lowest") } else { (highest, "highest") };
+    let place = sweep.describe(worst.0, &[]);
+    Some(match found[..] {
+        [(_, Metric { unit, cold: Some(cold), .. })] => {
+            format!("{name} is {low}{among}, and {} before warm-up.", unit.show(*cold))
+        }
+        _ if low == high => format!("{name} is {low}{among}."),
+        _ if place.is_empty() => format!("{name} runs from {low} to {high}{among}."),
+        _ => format!("{name} runs from {low} to {high}{among}, and is {end} at {place}."),
+    })
 }
 
 /// A sentence or two for each metric that the axis was swept for, and for any other that it moves.
@@ -129,22 +147,29 @@ fn about_axis(sweep: &Sweep, index: usize) -> Vec<String> {
     texts.chain(retries(sweep, index)).collect()
 }
 
-/// What the highest chance of a fault costs in work that is done again.
+/// The work that is done again at the two ends of an axis of faults, over the points that pair up.
 fn retries(sweep: &Sweep, index: usize) -> Option<String> {
     let dimension = &sweep.dimensions[index];
-    let last =
-        dimension.levels.len().checked_sub(1).filter(|_| dimension.key.starts_with("faults."))?;
-    let typical = |name| {
-        let medians =
-            sweep.rows_at(index, last).filter_map(|row| Some(measured(row.point, name)?.median));
-        median(&medians.collect::<Vec<_>>()).filter(|&typical| typical > 0.0)
+    let last = dimension.levels.len().checked_sub(1).filter(|&last| last > 0)?;
+    if !dimension.key.starts_with("faults.") {
+        return None;
+    }
+    let pairs = sweep.pairs(index, 0, last);
+    let ends = |name| {
+        let both = pairs.iter().filter_map(|(from, to)| {
+            Some((measured(from.point, name)?.median, measured(to.point, name)?.median))
+        });
+        let (from, to): (Vec<_>, Vec<_>) = both.unzip();
+        median(&from).zip(median(&to)).filter(|&(from, to)| from > 0.0 || to > 0.0)
     };
-    let retried = counted(typical(RETRIES)?.ceil() as usize, "extra attempt");
-    let wasted =
-        typical(WASTED).map(|it| format!(" and wastes {} of work", Unit::Seconds.show(it)));
+    let shown = |(from, to), unit: Unit| format!("from {} to {}", unit.show(from), unit.show(to));
+    let wasted = ends(WASTED).map(|it| format!(", and wasted time {}", shown(it, Unit::Seconds)));
     Some(format!(
-        "At {}, a typical point makes {retried}{}.",
+        "From {} to {}, retries go {}{}{}.",
+        dimension.levels[0].label,
         dimension.levels[last].label,
-        wasted.unwrap_or_default()
+        shown(ends(RETRIES)?, Unit::Count),
+        wasted.unwrap_or_default(),
+        if pairs.len() > 1 { " (medians over the points)" } else { "" }
     ))
 }

@@ -5,7 +5,7 @@ use crate::{Better, Metric, Point};
 
 pub const READY: &str = "broadcast.ready";
 pub const ENCODED: &str = "broadcast.encoded_bytes";
-const RELOAD: &str = "broadcast.reload_delay";
+pub const RELOAD: &str = "broadcast.reload_delay";
 const JOB_TIME: &str = "job.time";
 pub const ASKED: &str = "job.asked_rate";
 pub const ACHIEVED: &str = "job.achieved_rate";
@@ -13,7 +13,7 @@ pub const RETRIES: &str = "job.retries";
 pub const WASTED: &str = "job.wasted_time";
 const LATENCY: &str = "accumulator.latency_p99";
 pub const MEMORY: &str = "executor.peak_memory";
-const SUSTAINED: &str = "job.sustained";
+pub const SUSTAINED: &str = "job.sustained";
 
 /// In the order of a full listing, each with its name in a sentence.
 const KNOWN: &[(&str, &str)] = &[

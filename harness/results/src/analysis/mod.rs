@@ -1,10 +1,14 @@
 //! What a sweep shows: its axes, the effect of each, and that effect in sentences.
 
+mod comparison;
 mod effect;
 mod findings;
+pub mod method;
 pub mod metrics;
+mod pace;
 mod ranking;
 mod sweep;
+mod trend;
 
 use std::{
     collections::{HashMap, HashSet},

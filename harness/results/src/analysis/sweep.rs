@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
-use super::{distinct, grouped, listed};
+use super::{distinct, grouped, listed, method};
 use crate::{Point, Results, ScenarioRecord, counted};
 
 /// A level of each dimension, or `None` where an axis does not apply.
@@ -26,6 +26,22 @@ pub struct Sweep<'a> {
 pub struct Row<'a> {
     pub point: &'a Point,
     pub place: Place,
+    tables_on_demand: Vec<&'a str>,
+}
+
+impl<'a> Row<'a> {
+    /// The tables that are fetched on demand, if that changes what the metric means.
+    pub fn on_demand(&self, metric: &str) -> &[&'a str] {
+        if method::depends_on_fetching(metric) { &self.tables_on_demand } else { &[] }
+    }
+
+    /// Whether the metric means the same at both points.
+    pub fn is_measured_like(&self, other: &Self, metric: &str) -> bool {
+        let (ours, theirs) = (self.point, other.point);
+        ours.simulated == theirs.simulated
+            && self.on_demand(metric) == other.on_demand(metric)
+            && (ours.backend != theirs.backend || method::of(ours) == method::of(theirs))
+    }
 }
 
 pub struct Dimension<'a> {
@@ -107,8 +123,12 @@ impl<'a> Sweep<'a> {
                 _ => dimensions.push(dimension),
             }
         }
-        let mut rows: Vec<Row> =
-            points.iter().map(|point| Row { point, place: vec![None; dimensions.len()] }).collect();
+        let row = |&point| Row {
+            point,
+            place: vec![None; dimensions.len()],
+            tables_on_demand: method::tables_on_demand(point, record),
+        };
+        let mut rows: Vec<Row> = points.iter().map(row).collect();
         for (index, dimension) in dimensions.iter().enumerate() {
             for (level, Level { rows: members, .. }) in dimension.levels.iter().enumerate() {
                 members.iter().for_each(|&row| rows[row].place[index] = Some(level));
@@ -122,13 +142,10 @@ impl<'a> Sweep<'a> {
         Self { name, record, dimensions, fixed, rows, by_place, shapes }
     }
 
-    /// The same points as one sweep for each backend.
-    pub fn by_backend(&self) -> Vec<(&'a str, Self)> {
-        let backends = grouped(self.points().map(|point| (&*point.backend, point)));
-        backends
-            .into_iter()
-            .map(|(name, points)| (name, Self::new(self.name, self.record, &points)))
-            .collect()
+    /// The same points as one sweep for each name that `part` gives them.
+    pub fn split(&self, part: impl Fn(&Point) -> String) -> Vec<(String, Self)> {
+        let parts = grouped(self.points().map(|point| (part(point), point))).into_iter();
+        parts.map(|(name, points)| (name, Self::new(self.name, self.record, &points))).collect()
     }
 
     /// The dimension of the backend, if there is more than one.

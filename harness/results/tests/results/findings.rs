@@ -4,12 +4,12 @@ use castally_results::*;
 
 use crate::sample::*;
 
-fn prose(results: &Results) -> String {
+pub fn prose(results: &Results) -> String {
     table(results).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Two serializers at each of `sizes` sizes, where `factor` gives json's time against bincode's.
-fn duel(
+pub fn duel(
     sizes: u32,
     samples: usize,
     noise: &mut Noise,
@@ -60,10 +60,7 @@ fn equal_settings_are_seldom_given_a_winner_and_unequal_ones_nearly_always() {
 #[test]
 fn too_few_samples_prove_nothing() {
     let text = prose(&duel(1, 2, &mut Noise(5), |_| 2.0));
-    assert!(
-        text.contains("bincode is ahead") && text.contains("too few samples to tell"),
-        "{text}"
-    );
+    assert!(text.contains("ahead of json") && text.contains("too few samples to tell"), "{text}");
 }
 
 #[test]
@@ -99,7 +96,10 @@ fn a_backend_to_which_an_axis_does_not_apply_stands_beside_each_of_its_values() 
     (results.points[0].labels, results.points[0].params) = Default::default();
     let text = prose(&results);
     assert!(text.contains("bincode 12 s 6 s 0.5x json 12 s 3 s 0.25x"), "{text}");
-    assert!(text.contains("local wins on broadcast time, by 2.83x over spark"), "{text}");
+    assert!(
+        text.contains("local wins on broadcast time, by 2.83x over spark (median of 2"),
+        "{text}"
+    );
 }
 
 #[test]

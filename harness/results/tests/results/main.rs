@@ -1,6 +1,7 @@
 //! Tests of the results crate through its public interface, on made-up results.
 
 mod charts;
+mod claims;
 mod exports;
 mod files;
 mod findings;

@@ -11,7 +11,7 @@ fn the_verdict_and_findings_come_before_the_charts_of_every_axis() {
     for text in [
         "All 48 points passed",
         "fell behind",
-        "is within noise",
+        "cannot tell from noise",
         "over json",
         "Broadcast time by size",
         "Broadcast time by block_size",
