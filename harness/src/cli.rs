@@ -64,7 +64,17 @@ impl Command {
 }
 
 pub(crate) fn main(castally: &Castally) -> ExitCode {
-    let (code, report) = match Cli::parse().command.execute(castally) {
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        // The message may quote a word that the parser could not place, without its name.
+        let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+        castally_redact::redact_words(&Vec::from_iter(words));
+        if !error.use_stderr() {
+            error.exit();
+        }
+        eprintln!("{}", error.render().to_string().trim_end());
+        std::process::exit(error.exit_code())
+    });
+    let (code, report) = match cli.command.execute(castally) {
         Ok(Conclusion::Held) => return ExitCode::SUCCESS,
         Ok(Conclusion::Failed) => return ExitCode::FAILURE,
         Err(Failure::BadInput(report)) => (2, report),

@@ -22,12 +22,17 @@ pub enum Failure {
 
 impl Failure {
     pub fn bad_input(message: impl Display) -> Self {
-        Self::BadInput(miette::miette!("{message}"))
+        Self::BadInput(report(message))
     }
 
     pub fn could_not_run(message: impl Display) -> Self {
-        Self::CouldNotRun(miette::miette!("{message}"))
+        Self::CouldNotRun(report(message))
     }
+}
+
+/// Without secrets, which could no longer be found once the lines are wrapped.
+fn report(message: impl Display) -> miette::Report {
+    miette::miette!("{}", castally_redact::redact(&message.to_string()))
 }
 
 pub type CommandResult = Result<Conclusion, Failure>;

@@ -17,6 +17,10 @@
 //! }
 //! ```
 
+// First, so that every module has its macro.
+#[macro_use]
+mod console;
+
 mod allocator;
 #[doc(hidden)] // Public for the end-to-end tests.
 pub mod backend;
@@ -25,7 +29,6 @@ mod check;
 mod cli;
 mod commands;
 mod failure;
-mod interrupt;
 mod json;
 pub mod kinds;
 #[doc(hidden)] // Public for the end-to-end tests.
@@ -45,6 +48,7 @@ use std::process::ExitCode;
 
 pub use allocator::Allocator;
 use backend::{Backend, BackendError, BackendName, local::Local, sim::Sim};
+use castally_process::interrupt;
 pub use json::Json;
 use kinds::Kinds;
 use steps::Steps;

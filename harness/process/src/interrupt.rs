@@ -1,7 +1,11 @@
 //! Ctrl-C as a flag, so that long commands can stop their processes and keep their results.
 
 use std::{
-    sync::{Once, OnceLock},
+    sync::{
+        Once, OnceLock,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, RecvTimeoutError},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -14,7 +18,10 @@ use signal_hook::{
 /// `timeout` and CI runners signal a process and then its group, which is one request.
 const ECHO: Duration = Duration::from_secs(1);
 
-static REQUESTED: OnceLock<Instant> = OnceLock::new();
+const POLL: Duration = Duration::from_millis(50);
+
+/// Set by the first signal.
+pub static REQUESTED: AtomicBool = AtomicBool::new(false);
 
 /// From now on, SIGINT, SIGTERM and SIGHUP set the flag, and a later second signal ends the process
 /// at once. Under `nohup`, SIGHUP stays ignored.
@@ -24,8 +31,10 @@ pub fn catch() {
         let caught = [SIGINT, SIGTERM].into_iter().chain((!ignores_hangup()).then_some(SIGHUP));
         let mut signals = Signals::new(caught).expect("these signals can be caught");
         thread::spawn(move || {
+            let first = OnceLock::new();
             for _ in &mut signals {
-                if REQUESTED.get_or_init(Instant::now).elapsed() > ECHO {
+                REQUESTED.store(true, Ordering::Relaxed);
+                if first.get_or_init(Instant::now).elapsed() > ECHO {
                     std::process::exit(130);
                 }
             }
@@ -34,7 +43,24 @@ pub fn catch() {
 }
 
 pub fn requested() -> bool {
-    REQUESTED.get().is_some()
+    REQUESTED.load(Ordering::Relaxed)
+}
+
+/// The result of a long computation, or `None` as soon as a signal comes. The computation is then
+/// abandoned on its thread, and ends with the process.
+pub fn unless_interrupted<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (sender, result) = mpsc::channel();
+    let worker = thread::spawn(move || drop(sender.send(work())));
+    loop {
+        match result.recv_timeout(POLL) {
+            Ok(result) => return Some(result),
+            Err(RecvTimeoutError::Timeout) if requested() => return None,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(worker.join().err()?),
+        }
+    }
 }
 
 #[allow(unsafe_code)]

@@ -8,12 +8,12 @@ mod setup;
 
 use std::{
     ffi::OsString,
-    io::{self, PipeReader, PipeWriter, Read, Write},
+    io::{self, PipeReader, PipeWriter, Read},
     net::IpAddr,
-    os::unix::process::CommandExt,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
 };
 
+use castally_process::{Process, output};
 use castally_scenario::LinkRate;
 
 pub(crate) use self::setup::Link;
@@ -95,22 +95,19 @@ pub fn command(prefix: &[OsString], program: impl Into<OsString>) -> Command {
 }
 
 /// A process that keeps a network namespace alive.
-struct Holder(Child);
+struct Holder(Process);
 
 impl Holder {
     fn start(prefix: &[OsString], options: &[&str], waiting: &PipeReader) -> io::Result<Self> {
         let mut unshare = command(prefix, "unshare");
         unshare.args(options).args(["--net", "sh", "-c", "echo; read -r never"]);
-        // In its own group, it survives the Ctrl-C that the run handles in good order.
-        unshare.stdin(waiting.try_clone()?).stdout(Stdio::piped()).process_group(0);
-        let mut child = spawn(&mut unshare)?;
-        match child.stdout.take().map(|mut ready| ready.read_exact(&mut [0])) {
-            Some(Ok(())) => {
-                child.stderr = None;
-                Ok(Self(child))
-            }
-            _ => Err(complaint(&child.wait_with_output()?.stderr)),
+        unshare.stdin(waiting.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut holder = Process::start(&mut unshare)?;
+        let complaints = holder.stderr.take();
+        if let Some(Ok(())) = holder.stdout.take().map(|mut ready| ready.read_exact(&mut [0])) {
+            return Ok(Self(holder));
         }
+        Err(io::Error::other(complaints.map_or(Ok(String::new()), io::read_to_string)?.trim()))
     }
 
     fn prefix(&self, join_user: bool) -> Vec<OsString> {
@@ -121,33 +118,11 @@ impl Holder {
     }
 }
 
-impl Drop for Holder {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
 /// Runs the lines of `script` as commands of `ip` or `tc`.
 fn batch(prefix: &[OsString], tool: &str, script: &str) -> io::Result<()> {
     // Debian keeps `tc` off an ordinary user's path.
     let mut path = std::env::var_os("PATH").unwrap_or_default();
     path.push(":/usr/sbin:/sbin");
-    let mut command = command(prefix, tool);
-    command.args(["-batch", "-"]).env("PATH", path).stdin(Stdio::piped()).stdout(Stdio::null());
-    let mut child = spawn(&mut command)?;
-    let written = child.stdin.take().map_or(Ok(()), |mut input| input.write_all(script.as_bytes()));
-    let output = child.wait_with_output()?;
-    if output.status.success() { written } else { Err(complaint(&output.stderr)) }
-}
-
-fn spawn(command: &mut Command) -> io::Result<Child> {
-    let started = command.stderr(Stdio::piped()).spawn();
-    started.map_err(|error| {
-        io::Error::other(format!("cannot run {}: {error}", command.get_program().display()))
-    })
-}
-
-fn complaint(stderr: &[u8]) -> io::Error {
-    io::Error::other(String::from_utf8_lossy(stderr).trim().to_owned())
+    output(command(prefix, tool).args(["-batch", "-"]).env("PATH", path), script.as_bytes())
+        .map(drop)
 }

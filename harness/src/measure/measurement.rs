@@ -90,9 +90,10 @@ impl Measurement {
 
     /// Starts a visit, and records its environment and `cluster.start`.
     pub fn open(&mut self, backend: &mut dyn Backend) -> Result<Box<dyn Subject>, BackendError> {
-        if self.scenario.stream.is_none() {
-            // Now, so that the cluster does not idle between its warm-up and its first sample.
-            self.oracle.truth(0, &Versions::new());
+        // Now, so that the cluster does not idle between its warm-up and its first sample. A paced
+        // job may ask for more records than its timeout allows, so its sample goes first.
+        if self.scenario.job.add_rate.is_none() {
+            self.evaluate_oracle()?;
         }
         let visit = backend.open(&self.scenario, &self.data).map_err(|error| self.blame(error))?;
         self.point.environment.extend(visit.environment());
@@ -164,6 +165,7 @@ impl Measurement {
             return Err(BackendError::Interrupted);
         }
         let observation = visit.sample().map_err(|error| self.blame(error))?;
+        self.evaluate_oracle()?;
         let checker = Checker {
             kinds: &self.kinds,
             scenario: &self.scenario,
@@ -184,6 +186,16 @@ impl Measurement {
         Ok(figures)
     }
 
+    /// Works out the expected values, which can take long. A stream's follow window by window.
+    fn evaluate_oracle(&self) -> Result<(), BackendError> {
+        if self.scenario.stream.is_some() || self.any_checked {
+            return Ok(());
+        }
+        let oracle = Arc::clone(&self.oracle);
+        let evaluate = move || drop(oracle.truth(0, &Versions::new()));
+        interrupt::unless_interrupted(evaluate).ok_or(BackendError::Interrupted)
+    }
+
     /// Keeps the problems whose symptom is new, so that each sample does not repeat the first.
     fn note_problems(&mut self, findings: Findings) {
         let new = findings.problems.into_iter().filter(|it| !self.symptoms.contains(&it.symptom));
@@ -195,7 +207,7 @@ impl Measurement {
 
     fn blame(&mut self, error: BackendError) -> BackendError {
         let BackendError::Point(cause) = &error else { return error };
-        // Ctrl-C reaches the whole process group, so a child may die of it before we notice.
+        // Whoever signalled this process may have signalled its children too.
         if interrupt::requested() {
             return BackendError::Interrupted;
         }

@@ -1,22 +1,22 @@
-//! The harness's grip on a driver process and, through its process group, on its executors.
+//! A driver process and its executors, as the harness sees them.
 
 use std::{
     ffi::OsString,
     fs::{self, File},
-    io::{self, BufRead, BufReader, Write},
-    os::unix::process::{CommandExt, ExitStatusExt},
+    io,
+    os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
-    process::{Child, Stdio},
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use castally_process::{Conversation, NoReply};
+use rustix::process::Signal;
 
 use super::protocol::{FOLDER_VARIABLE, LOG, Reply, Request};
-use crate::{backend::BackendError, interrupt, links};
+use crate::{backend::BackendError, links};
 
-const INTERRUPT_POLL: Duration = Duration::from_millis(50);
+/// How long a driver that has closed may take to exit.
+const EXITING: Duration = Duration::from_secs(30);
 
 /// Why a driver gave no reply.
 pub(super) enum Silence {
@@ -45,69 +45,44 @@ impl From<Silence> for BackendError {
 
 /// Dropping it kills the driver and its executors.
 pub(super) struct DriverProcess {
-    child: Child,
-    replies: Receiver<String>,
+    driver: Conversation,
     log: PathBuf,
-    /// Once it is, the id of its group may become another's.
-    reaped: bool,
 }
 
 impl DriverProcess {
     pub fn spawn(prefix: &[OsString], program: &Path, folder: &Path) -> io::Result<Self> {
         let log = folder.join(LOG);
-        let mut child = links::command(prefix, program)
-            .env(FOLDER_VARIABLE, folder)
-            .env("TMPDIR", folder)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(File::create(&log)?)
-            // Ctrl-C then reaches only the harness, which ends the group itself.
-            .process_group(0)
-            .spawn()?;
-        let (sender, replies) = mpsc::channel();
-        let lines = child.stdout.take().map(BufReader::new).into_iter().flat_map(BufRead::lines);
-        std::thread::spawn(move || {
-            lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        Ok(Self { child, replies, log, reaped: false })
+        let mut command = links::command(prefix, program);
+        command.env(FOLDER_VARIABLE, folder).env("TMPDIR", folder).stderr(File::create(&log)?);
+        Ok(Self { driver: Conversation::start(&mut command, "", |_| {})?, log })
     }
 
     pub fn ask(&mut self, request: &Request, deadline: Instant) -> Result<Reply, Silence> {
-        let line = serde_json::to_string(request).map_err(io::Error::from)? + "\n";
-        // A driver that cannot be written to has ended, which waiting for its reply explains.
-        let _ = self.child.stdin.as_mut().map(|input| input.write_all(line.as_bytes()));
+        self.driver.send(serde_json::to_vec(request).map_err(io::Error::from)?);
         self.reply(deadline)
     }
 
     pub fn reply(&mut self, deadline: Instant) -> Result<Reply, Silence> {
         loop {
-            match self.replies.recv_timeout(INTERRUPT_POLL).map(|line| serde_json::from_str(&line))
-            {
+            let line = self.driver.receive(deadline.saturating_duration_since(Instant::now()));
+            match line.map(|line| serde_json::from_slice(&line)) {
                 Ok(Ok(Reply::Failed(reason))) => {
                     return Err(Silence::Failed(reason + &self.last_words()));
                 }
                 Ok(Ok(reply)) => return Ok(reply),
                 // Half a line from a driver that was killed, or something that a user's code printed.
                 Ok(Err(_)) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(self.autopsy()),
-                Err(RecvTimeoutError::Timeout) if interrupt::requested() => {
-                    return Err(Silence::Interrupted);
-                }
-                Err(RecvTimeoutError::Timeout) if Instant::now() > deadline => {
-                    return Err(Silence::Hung);
-                }
-                Err(RecvTimeoutError::Timeout) => {}
+                Err(NoReply::Ended) => return Err(self.cause_of_death()),
+                Err(NoReply::Interrupted) => return Err(Silence::Interrupted),
+                Err(NoReply::Late) => return Err(Silence::Hung),
             }
         }
     }
 
-    fn autopsy(&mut self) -> Silence {
-        match self.end() {
-            Ok(status) if status.signal() == Some(Signal::KILL.as_raw()) => Silence::Killed,
-            Ok(status) => {
-                Silence::Failed(format!("the driver ended ({status}){}", self.last_words()))
-            }
-            Err(error) => error.into(),
+    fn cause_of_death(&mut self) -> Silence {
+        match self.driver.process.kill() {
+            status if status.signal() == Some(Signal::KILL.as_raw()) => Silence::Killed,
+            status => Silence::Failed(format!("the driver ended ({status}){}", self.last_words())),
         }
     }
 
@@ -122,24 +97,8 @@ impl DriverProcess {
         }
     }
 
-    fn end(&mut self) -> io::Result<std::process::ExitStatus> {
-        if !std::mem::replace(&mut self.reaped, true) {
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        }
-        self.child.wait()
-    }
-
     /// Waits for a driver that has closed, and says whether any process of its group outlived it.
     pub fn leaves_processes(mut self) -> bool {
-        let _ = self.child.wait();
-        let strays = test_kill_process_group(Pid::from_child(&self.child)).is_ok();
-        self.reaped = !strays;
-        strays
-    }
-}
-
-impl Drop for DriverProcess {
-    fn drop(&mut self) {
-        let _ = self.end();
+        self.driver.process.leaves_processes(EXITING)
     }
 }

@@ -4,36 +4,39 @@ use std::{
     collections::BTreeMap,
     env, fs,
     io::{self, Write},
-    os::unix::process::ExitStatusExt,
+    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
     path::Path,
     process::Command,
-    sync::mpsc::RecvTimeoutError,
     time::{Duration, Instant},
 };
 
+use castally_process::{Conversation, NoReply};
+use castally_redact::redact_setting;
 use castally_scenario::Span;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Installation, driver::Driver, log::Log, private, setup::Setup, unwritable};
+use super::{Installation, log::Log, private, setup::Setup, unwritable};
 use crate::{
     backend::BackendError,
-    interrupt,
     links::{self, Network},
 };
 
 /// The least time allowed for anything but a sample.
 pub const PATIENCE: Duration = Duration::from_secs(180);
-/// How long the driver may take to stop by itself, which completes an event log.
-const GRACE: Duration = Duration::from_secs(10);
-const POLL: Duration = Duration::from_millis(20);
+/// How long the driver may take to stop its application. That releases the executors, which on
+/// Kubernetes only the driver can do, and completes an event log.
+const GRACE: Duration = Duration::from_secs(25);
+/// Starts each reply, as the JVM prints to standard output too.
+const MARK: &str = "castally-reply ";
 
 pub struct Application {
     /// Versions and settings, without secrets.
     pub environment: BTreeMap<String, String>,
     /// `None` once it has been stopped.
-    driver: Option<Driver>,
+    driver: Option<Conversation>,
+    has_master: bool,
     log: Log,
     scratch: TempDir,
     _network: Option<Network>,
@@ -41,9 +44,7 @@ pub struct Application {
 
 /// Why a request has no answer.
 enum Trouble {
-    Interrupted,
-    Late,
-    Died,
+    NoReply(NoReply),
     Refused(String),
 }
 
@@ -54,18 +55,27 @@ impl Application {
         let jar = installation.compile(castally_spark::sources::JOB)?;
         let hosts = setup.executors as usize + 1;
         let network = setup.link.map(|rate| Network::create(hosts, rate)).transpose()?;
-        let scratch = TempDir::with_prefix("castally-spark-").map_err(unwritable)?;
-        let log = Log::create(setup.secrets())?;
+        let private = fs::Permissions::from_mode(0o700);
+        let scratch =
+            tempfile::Builder::new().prefix("castally-spark-").permissions(private).tempdir();
+        let scratch = scratch.map_err(unwritable)?;
+        let log = Log::create(scratch.path())?;
+        let environment = setup.public_settings();
 
         let mut submit = submit(&installation, setup, network.as_ref(), scratch.path(), &log)
             .map_err(unwritable)?;
         submit.args(["--class", "castally.Main"]).arg(jar).arg(scratch.path());
+        submit.stderr(log.writer().map_err(unwritable)?);
+        let mut printed = log.writer().map_err(unwritable)?;
         let began = Instant::now();
-        let driver = Driver::spawn(submit, &log).map_err(|error| {
-            BackendError::Unavailable(format!("cannot run spark-submit: {error}"))
-        })?;
-        let environment = setup.public_settings();
-        let mut this = Self { environment, driver: Some(driver), log, scratch, _network: network };
+        let driver = Conversation::start(&mut submit, MARK, move |line| {
+            if line != b"\n" {
+                let _ = printed.write_all(line);
+            }
+        });
+        let driver = Some(driver.map_err(|error| BackendError::Unavailable(error.to_string()))?);
+        let has_master = setup.spark.master.is_some();
+        let mut this = Self { environment, driver, has_master, log, scratch, _network: network };
 
         let request = json!({ "command": "start", "executors": setup.executors });
         let timeout = timeout.max(PATIENCE);
@@ -114,19 +124,9 @@ impl Application {
         request: &Value,
         timeout: Duration,
     ) -> Result<T, Trouble> {
-        let driver = self.driver.as_mut().ok_or(Trouble::Died)?;
-        // If the driver is gone, its replies end too, once the log has its last words.
-        let _ = driver.requests.as_mut().map(|requests| writeln!(requests, "{request}"));
-        let asked = Instant::now();
-        let line = loop {
-            match driver.replies.recv_timeout(POLL) {
-                Ok(line) => break line,
-                Err(_) if interrupt::requested() => return Err(Trouble::Interrupted),
-                Err(RecvTimeoutError::Disconnected) => return Err(Trouble::Died),
-                Err(_) if asked.elapsed() > timeout => return Err(Trouble::Late),
-                Err(_) => {}
-            }
-        };
+        let driver = self.driver.as_ref().ok_or(Trouble::NoReply(NoReply::Ended))?;
+        driver.send(request.to_string());
+        let line = driver.receive(timeout).map_err(Trouble::NoReply)?;
         let reply: Result<T, String> = serde_json::from_slice(&line)
             .map_err(|error| Trouble::Refused(format!("its reply cannot be read: {error}")))?;
         reply.map_err(Trouble::Refused)
@@ -139,14 +139,16 @@ impl Application {
         late: &str,
         error: fn(String) -> BackendError,
     ) -> BackendError {
-        let status = self.driver.take().and_then(|mut driver| driver.end());
+        // The private cluster is all in the driver's process group, so a kill leaves nothing.
+        let grace = if self.has_master { GRACE } else { Duration::ZERO };
+        let status = self.driver.take().map(|mut driver| driver.end(grace));
         let cause = match trouble {
-            Trouble::Interrupted => {
-                anstream::eprintln!("{}", self.log.report("Spark was interrupted"));
+            Trouble::NoReply(NoReply::Interrupted) => {
+                eprintln!("{}", self.log.report("Spark was interrupted"));
                 return BackendError::Interrupted;
             }
-            Trouble::Late => late.into(),
-            Trouble::Died => match status.and_then(|status| status.signal()) {
+            Trouble::NoReply(NoReply::Late) => late.into(),
+            Trouble::NoReply(NoReply::Ended) => match status.and_then(|status| status.signal()) {
                 Some(signal) => format!("its driver was killed by signal {signal}"),
                 None => self.log.cause().unwrap_or_else(|| "its driver ended".into()),
             },
@@ -159,8 +161,7 @@ impl Application {
 impl Drop for Application {
     fn drop(&mut self) {
         if let Some(mut driver) = self.driver.take() {
-            driver.requests = None;
-            while driver.replies.recv_timeout(GRACE).is_ok() {}
+            driver.end(GRACE);
         }
     }
 }
@@ -196,7 +197,13 @@ fn submit(
             settings.entry(key.into()).or_insert(value);
         }
     }
+    // Once it has hidden a value, `redact` finds that value anywhere in Spark's log.
+    for line in String::from_utf8_lossy(&properties).lines().filter(|it| it.starts_with("spark.")) {
+        let (key, value) = line.split_once(['=', ':', ' ', '\t']).unwrap_or_default();
+        redact_setting(key, value.trim_start_matches('=').trim().trim_start_matches("= "));
+    }
     for (key, value) in &settings {
+        redact_setting(key, value);
         write!(properties, "\n\n{}={}", escape(key), escape(value))?;
     }
     // A file that only this user can read keeps secrets off the command line.

@@ -5,7 +5,6 @@
 //! [`Observation`].
 
 mod application;
-mod driver;
 mod log;
 mod point;
 mod private;

@@ -43,7 +43,6 @@ impl Cluster<'_> {
         submit: &mut Command,
     ) -> io::Result<Vec<(&'static str, String)>> {
         let (home, launcher) = (scratch.join("home"), scratch.join("launcher"));
-        fs::set_permissions(scratch, fs::Permissions::from_mode(0o700))?;
         fs::create_dir_all(home.join("conf"))?;
         fs::write(home.join("conf/log4j2.properties"), LOGGING)?;
         for part in ["bin", "jars"] {

@@ -99,14 +99,6 @@ impl Setup {
     pub fn public_settings(&self) -> BTreeMap<String, String> {
         Self { spark: self.spark.without_secrets(), ..self.clone() }.settings()
     }
-
-    /// The values that no message may show.
-    pub fn secrets(&self) -> Vec<String> {
-        let public = self.public_settings();
-        let hidden = |(key, value): &(String, String)| public.get(key) != Some(value);
-        let values = self.settings().into_iter().filter(hidden).map(|(_, value)| value);
-        values.filter(|value| !value.is_empty()).collect()
-    }
 }
 
 /// An executor's heap, in steps so coarse that most of a sweep shares one.
