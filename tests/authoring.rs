@@ -133,3 +133,31 @@ fn completions_know_the_commands_and_their_options() {
         assert!(script.contains("chaos") && script.contains("quick"), "{shell}");
     }
 }
+
+#[test]
+fn a_new_scenario_for_an_application_runs_its_command_where_it_was_typed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("checks/.keep", "");
+    sandbox.castally(&["new", "checks/etl", "--", "python", "my \"job\".py", "{out}"]).exits(0);
+    assert!(sandbox.read("checks/etl.toml").contains("folder = \"..\""));
+    let checked = sandbox.castally(&["check", "checks/etl.toml"]).exits(0).stdout;
+    assert_eq!(checked, "etl: 1 point; runs `python my \"job\".py {out}`\n");
+    let refused = sandbox.castally(&["run", "--backend", "sim", "--", "python", "job.py"]).exits(2);
+    assert!(refused.stderr.contains("job is a Spark application"), "{}", refused.stderr);
+}
+
+#[test]
+fn each_scenario_runs_on_its_own_backend_unless_one_is_asked_for() {
+    let sandbox = Sandbox::new();
+    let counter = "[input]\nrecords = 10\n[[accumulator]]";
+    sandbox.write("a.toml", format!("backend = 'sim'\n{counter}")).write("b.toml", counter);
+    let reruns = |more: &[&str]| {
+        let args = [&["run", "a.toml", "b.toml", "--json", "--out", "out"], more].concat();
+        let results = sandbox.castally(&args).exits(0).json();
+        let points = results["points"].as_array().unwrap().iter();
+        points.map(|it| format!("{} {}", it["backend"], it["rerun"]).replace('"', "")).collect()
+    };
+    let [own, asked]: [Vec<String>; 2] = [reruns(&[]), reruns(&["--backend", "local"])];
+    assert_eq!(own, ["sim castally run a.toml", "local castally run b.toml"]);
+    assert_eq!(asked, ["local castally run a.toml --backend local", "local castally run b.toml"]);
+}

@@ -77,6 +77,6 @@ impl Scenario {
             FaultKind::MergePanic => (self.accumulators.is_empty(), "there is no accumulator"),
             _ => (kind.hits_block() && self.broadcasts.is_empty(), "nothing is broadcast"),
         };
-        is_lacking.then_some(why)
+        (is_lacking && self.app.is_none()).then_some(why)
     }
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    BuiltIn, MetricUse, ScenarioError, Sweep,
+    App, BuiltIn, MetricUse, ScenarioError, Sweep,
     data::KindUse,
     error::{Collect, Problem},
     file::{self, Address, Assignment, Node, Origin, Source, Value},
@@ -23,6 +23,8 @@ pub struct Options {
     pub quick: bool,
     /// `KEY=VALUE` each. A point must match every key, and any one value of a repeated key.
     pub only: Vec<String>,
+    /// What follows `--`: it sets `app.command`, and needs no file.
+    pub command: Vec<String>,
     /// The accumulator kinds. With none, kinds are not checked.
     pub kinds: Vec<KindUse>,
     /// The metrics that `[expect]` can bound. With none, their names are not checked.
@@ -48,8 +50,11 @@ pub fn load_text(
 }
 
 /// Loads files, built-in scenarios and folders of either, leaving out the scenarios in which
-/// [`Options::only`] finds no point.
+/// [`Options::only`] finds no point. With no path, [`Options::command`] is the scenario.
 pub fn load_all(paths: &[PathBuf], options: &Options) -> Result<Vec<Sweep>, ScenarioError> {
+    if paths.is_empty() {
+        return load_text("", "", "".as_ref(), options).map(|sweep| vec![sweep]);
+    }
     load_sources(paths.iter().flat_map(|path| file::locate_all(path)).collect(), options)
 }
 
@@ -95,12 +100,18 @@ fn load_sources(
     if problems.is_empty() { Ok(sweeps) } else { Err(ScenarioError::new(problems)) }
 }
 
-/// Names a scenario that has no name, and lays `--set` and `--seed` over it.
+/// Names a scenario that has no name, and lays the command, `--set` and `--seed` over it.
 fn apply(root: &mut Node, source: &Source, options: &Options, problems: &mut Vec<Problem>) {
     if root.get("name").is_none() {
         let file = Path::new(source.code.name()).file_name().unwrap_or_default().to_string_lossy();
-        let name = file.strip_suffix(".toml").unwrap_or(&file);
-        root.insert("name", Node::new(Value::Text(name.into()), &root.place));
+        let name = match file.strip_suffix(".toml").unwrap_or(&file) {
+            "" => App::name_for(&options.command),
+            stem => stem.into(),
+        };
+        root.insert("name", Node::new(Value::Text(name), &root.place));
+    }
+    if !options.command.is_empty() {
+        problems.note(assign(root, Assignment::command(&options.command)));
     }
     let seed = options.seed.map(|seed| format!("seed={seed}"));
     for text in options.set.iter().chain(&seed) {
@@ -114,10 +125,16 @@ fn apply(root: &mut Node, source: &Source, options: &Options, problems: &mut Vec
             );
             continue;
         }
-        if let Some(sweep) = root.get_mut("sweep") {
-            sweep.remove(&address.to_string());
-        }
-        problems.note(root.set(&address, node));
-        root.normalize();
+        problems.note(assign(root, Assignment { address, node }));
     }
+}
+
+/// A key that is given one value is no longer swept.
+fn assign(root: &mut Node, Assignment { address, node }: Assignment) -> Result<(), Problem> {
+    if let Some(sweep) = root.get_mut("sweep") {
+        sweep.remove(&address.to_string());
+    }
+    root.set(&address, node)?;
+    root.normalize();
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 use crate::{
-    Allowed, MAIN_TABLE, MetricUnit, Scenario, Step, Threshold,
+    Allowed, App, MAIN_TABLE, MetricUnit, Scenario, Step, Threshold,
     keys::{self, FaultEntry, Form, Setting},
 };
 
@@ -15,7 +15,8 @@ impl Scenario {
 
     /// Every key of the file with its value, and without secrets.
     pub fn resolved(&self) -> serde_json::Value {
-        let shown = Self { spark: self.spark.without_secrets(), ..self.clone() };
+        let app = self.app.as_ref().map(App::without_secrets);
+        let shown = Self { app, spark: self.spark.without_secrets(), ..self.clone() };
         serde_json::to_value(shown.keys(true)).expect("TOML fits in JSON")
     }
 
@@ -62,6 +63,14 @@ impl Scenario {
             ("plan", table(keys::PLAN.write(&self.plan, with_defaults))),
         ];
         file.extend(tables.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
+        if let Some(app) = &self.app {
+            file.retain(|name, _| !matches!(name, "cluster" | "input" | "job"));
+            file.insert("app".into(), keys::APP.write(app, with_defaults).into());
+            // castally's usual defaults do not hold for an application.
+            file.insert("measure".into(), keys::MEASURE.write(&self.measure, true).into());
+            file.insert("spark".into(), keys::SPARK.write(&self.spark, false).into());
+            file.insert("expect".into(), self.expectations(false).into());
+        }
         file
     }
 

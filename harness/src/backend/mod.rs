@@ -6,19 +6,10 @@ pub mod spark;
 
 use std::{collections::BTreeMap, time::Duration};
 
+pub use castally_scenario::BackendName;
 use castally_scenario::{Scenario, data::Data};
 
 use crate::observation::{Leftover, Observation};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum BackendName {
-    /// The engine, on real processes
-    Local,
-    /// The engine, in a seeded simulation
-    Sim,
-    /// Apache Spark
-    Spark,
-}
 
 pub trait Backend {
     /// What this backend makes of a point, before anything starts.

@@ -12,7 +12,7 @@ use castally_scenario::{FaultKind, Scenario, Span, Sweep, data::DataStore};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{
-    selection::{Selection, refuse_too_large},
+    selection::{Selection, one_backend, refuse_too_large},
     stdout::{print, print_json},
 };
 use crate::{
@@ -38,9 +38,9 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Where trials run: in a seeded simulation, or on real processes
-    #[arg(long, default_value = "sim", value_parser = one_of(&[BackendName::Sim, BackendName::Local]))]
-    backend: BackendName,
+    /// Where trials run; spark is for applications [default: the scenario's `backend`, or else sim]
+    #[arg(long)]
+    backend: Option<BackendName>,
     /// How many trials to run [default: 5000 on sim, 50 on local; a tenth with --quick]
     #[arg(long, value_name = "N", conflicts_with = "time")]
     trials: Option<NonZeroU64>,
@@ -75,6 +75,12 @@ fn one_of<T: Copy + ToString + Send + Sync>(all: &'static [T]) -> impl TypedValu
 impl Args {
     pub fn execute(self, castally: &Castally) -> CommandResult {
         let sweeps = self.selection.load(castally)?;
+        let backend = one_backend(&sweeps, self.backend, BackendName::Sim)?;
+        if backend == BackendName::Spark {
+            return Err(Failure::bad_input(
+                "the search through a scenario's faults needs --backend sim or --backend local",
+            ));
+        }
         let mut store = DataStore::default();
         measure::check_data(castally, &sweeps, &mut store)?;
         let run = Results::new(env!("CARGO_PKG_VERSION"), measure::machine());
@@ -84,8 +90,8 @@ impl Args {
         }
         let search = Search {
             castally,
-            backend: self.backend,
-            points: self.points(castally, &sweeps)?,
+            backend,
+            points: points(castally, &sweeps, backend)?,
             store: Mutex::new(store),
             variation: Variation {
                 kinds: if self.faults.is_empty() {
@@ -94,9 +100,9 @@ impl Args {
                     self.faults.clone()
                 },
                 shape: !self.keep_shape,
-                network: !self.keep_shape && self.backend == BackendName::Sim,
+                network: !self.keep_shape && backend == BackendName::Sim,
             },
-            limit: self.limit(),
+            limit: self.limit(backend),
             threads: self.threads.map_or(run.machine.cores as usize, NonZeroUsize::get),
         };
         interrupt::catch();
@@ -113,44 +119,48 @@ impl Args {
         }
     }
 
-    fn limit(&self) -> Limit {
-        let usual = if self.backend == BackendName::Sim { 5000 } else { 50 };
+    fn limit(&self, backend: BackendName) -> Limit {
+        let usual = if backend == BackendName::Sim { 5000 } else { 50 };
         match (self.time, self.trials) {
             (Some(time), _) => Limit::Time(time.0),
             (_, Some(trials)) => Limit::Trials(trials.get()),
             _ => Limit::Trials(if self.selection.quick { usual / 10 } else { usual }),
         }
     }
+}
 
-    /// The points that the backend can run, scaled down. Says what it changed or left out.
-    fn points(&self, castally: &Castally, sweeps: &[Sweep]) -> Result<Vec<Scenario>, Failure> {
-        let backend = castally.backend(self.backend).map_err(Failure::could_not_run)?;
-        let mut points = Vec::new();
-        for sweep in sweeps {
-            let (mut changes, mut unsupported) = (BTreeSet::new(), BTreeSet::new());
-            let mut small_sweep = sweep.clone();
-            for point in &mut small_sweep.points {
-                let (small, changed) = scale_down(&point.scenario);
-                point.scenario = small.clone();
-                let lacking = backend.support(&small).unsupported;
-                if lacking.is_empty() {
-                    changes.extend(changed);
-                    points.push(small);
-                }
-                unsupported.extend(lacking);
+/// The points that the backend can run, scaled down. Says what it changed or left out.
+fn points(
+    castally: &Castally,
+    sweeps: &[Sweep],
+    on: BackendName,
+) -> Result<Vec<Scenario>, Failure> {
+    let backend = castally.backend(on).map_err(Failure::could_not_run)?;
+    let mut points = Vec::new();
+    for sweep in sweeps {
+        let (mut changes, mut unsupported) = (BTreeSet::new(), BTreeSet::new());
+        let mut small_sweep = sweep.clone();
+        for point in &mut small_sweep.points {
+            let (small, changed) = scale_down(&point.scenario);
+            point.scenario = small.clone();
+            let lacking = backend.support(&small).unsupported;
+            if lacking.is_empty() {
+                changes.extend(changed);
+                points.push(small);
             }
-            refuse_too_large(&[small_sweep], &[self.backend])?;
-            let name = printable(&sweep.name);
-            if !changes.is_empty() {
-                eprintln!("{name}: scaled down to {}", Vec::from_iter(changes).join(", "));
-            }
-            for reason in unsupported {
-                eprintln!("{name}: leaving out points: {}", printable(&reason));
-            }
+            unsupported.extend(lacking);
         }
-        if points.is_empty() {
-            return Err(Failure::could_not_run(format!("no point can run on {}", self.backend)));
+        refuse_too_large(&[small_sweep], &[on])?;
+        let name = printable(&sweep.name);
+        if !changes.is_empty() {
+            eprintln!("{name}: scaled down to {}", Vec::from_iter(changes).join(", "));
         }
-        Ok(points)
+        for reason in unsupported {
+            eprintln!("{name}: leaving out points: {}", printable(&reason));
+        }
     }
+    if points.is_empty() {
+        return Err(Failure::could_not_run(format!("no point can run on {on}")));
+    }
+    Ok(points)
 }

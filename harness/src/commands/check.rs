@@ -30,7 +30,8 @@ Exits 0 if the scenarios and their data files are valid, and 2 if they are not."
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Refuse what this machine cannot hold on these backends [default: only warn, if `sim` can]
+    /// Refuse what this machine cannot hold on these backends [default: the scenario's `backend`,
+    /// or else only warn, if `sim` can]
     #[arg(long, value_delimiter = ',')]
     backend: Vec<BackendName>,
 }
@@ -38,15 +39,16 @@ pub struct Args {
 impl Args {
     pub fn execute(self, castally: &Castally) -> CommandResult {
         let sweeps = self.selection.load(castally)?;
-        if self.backend.is_empty() {
-            selection::refuse_too_large(&sweeps, &[BackendName::Sim])?;
-            let memory = measure::machine().memory;
-            let reasons = sweeps
-                .iter()
-                .filter_map(|sweep| selection::too_large(sweep, BackendName::Local, memory));
-            reasons.for_each(|reason| selection::warn(&reason));
+        // What names no backend is refused only if even a simulation cannot hold it.
+        for (backend, group) in selection::by_backend(&sweeps, &self.backend, BackendName::Sim)? {
+            selection::refuse_too_large(group, &[backend])?;
         }
-        selection::refuse_too_large(&sweeps, &self.backend)?;
+        let memory = measure::machine().memory;
+        let undecided =
+            sweeps.iter().filter(|it| self.backend.is_empty() && it.base.backend.is_none());
+        let reasons =
+            undecided.filter_map(|it| selection::too_large(it, BackendName::Local, memory));
+        reasons.for_each(|reason| selection::warn(&reason));
         let mut store = DataStore::default();
         for sweep in sweeps.iter().filter(|sweep| reads_files(sweep)) {
             measure::check_data(castally, std::slice::from_ref(sweep), &mut store)?;
@@ -65,13 +67,16 @@ fn reads_files(sweep: &Sweep) -> bool {
 
 fn summary(sweep: &Sweep) -> String {
     let estimate = sweep.estimate();
-    let mut text = format!(
-        "{}: {}; on real processes, roughly {} and {} of memory\n",
-        printable(&sweep.name),
-        counted(sweep.points.len(), "point"),
-        rough_time(estimate.time.as_secs_f64()),
-        Unit::Bytes.show(estimate.memory.0 as f64),
-    );
+    let cost = match &sweep.base.app {
+        Some(app) => format!("runs `{}`", printable(&app.without_secrets().command.join(" "))),
+        None => format!(
+            "on real processes, roughly {} and {} of memory",
+            rough_time(estimate.time.as_secs_f64()),
+            Unit::Bytes.show(estimate.memory.0 as f64),
+        ),
+    };
+    let points = counted(sweep.points.len(), "point");
+    let mut text = format!("{}: {points}; {cost}\n", printable(&sweep.name));
     if !sweep.axes.is_empty() {
         let points = sweep
             .points

@@ -7,7 +7,6 @@ use castally_gate::{
 };
 use castally_results::write_atomically;
 use castally_scenario::{Span, Spark};
-use clap::ValueEnum;
 
 use super::gating::{Gate, Output, read_results};
 use crate::{
@@ -73,9 +72,9 @@ struct Pairs {
     /// Stop by then, and call what is undecided inconclusive
     #[arg(long, value_name = "TIME", default_value = "60s")]
     budget: Span,
-    /// Where both sides run
-    #[arg(long, value_enum, default_value = "local")]
-    backend: BackendName,
+    /// Where both sides run [default: each scenario's `backend`, or else local]
+    #[arg(long)]
+    backend: Option<BackendName>,
     /// A setting of both sides (repeatable)
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -183,7 +182,6 @@ impl Pairs {
         let paths = binary.into_iter().chain(own_scenarios.iter().map(PathBuf::as_path));
         let words = paths.map(|path| path.display().to_string());
         let name: Vec<String> = words.chain(own_settings.iter().map(|it| shown(it))).collect();
-        let backend = self.backend.to_possible_value().expect("no backend is hidden");
         Ok(Contender {
             name: if name.is_empty() { "the scenario as it is".into() } else { name.join(" ") },
             program: match binary {
@@ -193,7 +191,8 @@ impl Pairs {
             setup: Setup {
                 scenarios: if own_scenarios.is_empty() { &self.scenario } else { own_scenarios }
                     .into(),
-                backend: backend.get_name().into(),
+                backend: self.backend.unwrap_or(BackendName::Local).to_string(),
+                scenario_decides: self.backend.is_none(),
                 set: [&self.set, own_settings].concat(),
                 only: self.only.clone(),
                 seed: self.seed,

@@ -1,9 +1,12 @@
 //! `castally new`: a commented scenario to edit.
 
-use std::path::PathBuf;
+use std::{
+    io,
+    path::{Component, Path, PathBuf},
+};
 
 use castally_results::write_atomically;
-use castally_scenario::BuiltIn;
+use castally_scenario::{App, BuiltIn};
 
 use super::stdout::print;
 use crate::{
@@ -16,7 +19,8 @@ const EXAMPLES: &str = "\
 Examples:
   castally new enrich                     write enrich.toml: a lookup job with counters
   castally new sizes --from broadcast     only a broadcast, swept over sizes
-  castally new mine --from quickstart     a copy of any scenario in `castally list`";
+  castally new mine --from quickstart     a copy of any scenario in `castally list`
+  castally new etl -- python job.py       a scenario for your own Spark application";
 
 /// Write a commented scenario to edit
 #[derive(clap::Args)]
@@ -27,21 +31,14 @@ pub struct Args {
     /// A template (lookup, broadcast, accumulators, faults, stream) or any built-in scenario
     #[arg(long, value_name = "TEMPLATE", default_value = "lookup")]
     from: String,
+    /// Your own Spark application, such as: -- python job.py
+    #[arg(last = true, value_name = "COMMAND", conflicts_with = "from")]
+    command: Vec<String>,
 }
 
 impl Args {
     pub fn execute(self, _: &Castally) -> CommandResult {
-        let Self { name, from } = self;
-        let template =
-            BuiltIn::named(&format!("templates/{from}")).or_else(|| BuiltIn::named(&from));
-        let template = template.ok_or_else(|| {
-            let nearest =
-                BuiltIn::nearest(&from).map(|nearest| format!("did you mean `{}`? ", nearest.name));
-            Failure::bad_input(format!(
-                "there is no template `{from}`; {}`castally list` shows them all",
-                nearest.unwrap_or_default()
-            ))
-        })?;
+        let Self { name, from, command } = self;
         let has_ending = name.extension().is_some_and(|ending| ending == "toml");
         let path = if has_ending { name } else { name.with_added_extension("toml") };
         let (shown, stem) =
@@ -49,11 +46,35 @@ impl Args {
         if path.symlink_metadata().is_ok() {
             return Err(Failure::bad_input(format!("{shown} already exists; choose another name")));
         }
-        write_atomically(&path, template.copy_as(&stem).as_bytes())
-            .map_err(Failure::could_not_run)?;
+        let text = match command.is_empty() {
+            true => template(&from)?.copy_as(&stem),
+            false => App::template(&command, &way_back(&path).map_err(Failure::could_not_run)?),
+        };
+        write_atomically(&path, text).map_err(Failure::could_not_run)?;
         print(&format!(
             "Wrote {shown}. Edit it, then:\n  castally check {shown}\n  castally run {shown}\n"
         ))?;
         Ok(Conclusion::Held)
     }
+}
+
+fn template(from: &str) -> Result<BuiltIn, Failure> {
+    let template = BuiltIn::named(&format!("templates/{from}")).or_else(|| BuiltIn::named(from));
+    template.ok_or_else(|| {
+        let nearest =
+            BuiltIn::nearest(from).map(|nearest| format!("did you mean `{}`? ", nearest.name));
+        Failure::bad_input(format!(
+            "there is no template `{from}`; {}`castally list` shows them all",
+            nearest.unwrap_or_default()
+        ))
+    })
+}
+
+/// The current folder, in which the command was typed, as seen from the folder of `file`.
+fn way_back(file: &Path) -> io::Result<PathBuf> {
+    let parts = file.parent().into_iter().flat_map(Path::components);
+    let up = |part| matches!(part, Component::Normal(_)).then_some(Component::ParentDir);
+    let relative: Option<PathBuf> =
+        parts.filter(|&part| part != Component::CurDir).map(up).collect();
+    relative.map_or_else(std::env::current_dir, Ok)
 }

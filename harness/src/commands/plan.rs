@@ -57,7 +57,7 @@ pub struct Args {
     /// The table to plan for [default: [broadcast], or else the first]
     #[arg(long, value_name = "NAME")]
     table: Option<String>,
-    /// What to calibrate on [default: local]
+    /// What to calibrate on [default: spark if that is the scenario's `backend`, or else local]
     #[arg(long)]
     backend: Option<System>,
     /// Use the calibration.json of an earlier plan, or its folder, instead of calibrating
@@ -91,7 +91,7 @@ impl Args {
             load(castally, &self.scenario, Selection { set, seed, only, ..<_>::default() })?;
         let subject = Question::of(&sweep, self.table.as_deref()).map_err(Failure::bad_input)?;
         let saved = self.calibration.as_deref().map(read).transpose()?;
-        let backend = self.backend(saved.as_ref())?;
+        let backend = self.backend(saved.as_ref(), &sweep)?;
         plan::refuse_bad_limits(&subject, backend == BackendName::Spark)?;
         let checks = self.check.as_ref().map(|path| load(castally, path, Selection::default()));
         let checks = checks.transpose()?;
@@ -141,13 +141,16 @@ impl Args {
     }
 
     /// A saved calibration decides, and --backend may only agree.
-    fn backend(&self, saved: Option<&Calibration>) -> Result<BackendName, Failure> {
+    fn backend(&self, saved: Option<&Calibration>, sweep: &Sweep) -> Result<BackendName, Failure> {
         let saved = saved.map(|it| if it.spark.is_some() { System::Spark } else { System::Local });
         match (self.backend, saved) {
             (Some(asked), Some(saved)) if asked != saved => Err(Failure::bad_input(
                 "the calibration was made on another backend: leave out --backend or --calibration",
             )),
             (Some(System::Spark), _) | (_, Some(System::Spark)) => Ok(BackendName::Spark),
+            (None, None) if sweep.base.backend == Some(BackendName::Spark) => {
+                Ok(BackendName::Spark)
+            }
             _ => Ok(BackendName::Local),
         }
     }

@@ -13,7 +13,7 @@ use castally_results::{
 use castally_scenario::{REDACTED, Span, Spark, Sweep, data::DataStore};
 
 use super::{
-    selection::{Selection, refuse_too_large},
+    selection::{Selection, by_backend, refuse_too_large},
     stdout::{print, print_exactly},
 };
 use crate::{
@@ -39,8 +39,9 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
-    /// Where to run; several, with commas, are reported side by side
-    #[arg(long, value_delimiter = ',', default_value = "local")]
+    /// Where to run; several, with commas, are reported side by side [default: the
+    /// scenario's `backend`, or else local]
+    #[arg(long, value_delimiter = ',')]
     backend: Vec<BackendName>,
     /// The folder for results.json and report.html [default: reports/runs/NAME-TIME]
     #[arg(long, value_name = "DIR")]
@@ -60,7 +61,8 @@ impl Args {
     pub fn execute(self, castally: &Castally) -> CommandResult {
         let deadline = self.budget.and_then(|budget| Instant::now().checked_add(budget.0));
         let sweeps = self.selection.load(castally)?;
-        refuse_too_large(&sweeps, &self.backend)?;
+        let groups = by_backend(&sweeps, &self.backend, BackendName::Local)?;
+        groups.iter().try_for_each(|(name, group)| refuse_too_large(group.clone(), &[*name]))?;
         let mut store = DataStore::default();
         measure::check_data(castally, &sweeps, &mut store)?;
         let mut results = Results::new(env!("CARGO_PKG_VERSION"), measure::machine());
@@ -68,14 +70,11 @@ impl Args {
 
         let options = options_again(&self.selection);
         let (mut backends, mut points) = (Vec::new(), Vec::new());
-        for (index, &name) in self.backend.iter().enumerate() {
-            if self.backend[..index].contains(&name) {
-                continue;
-            }
+        for (name, group) in groups {
             let backend = castally.backend(name).map_err(Failure::could_not_run)?;
             let invocation = Invocation { backend: name, options: &options };
             let mut stretches = Vec::new();
-            for sweep in &sweeps {
+            for sweep in group {
                 let start = points.len();
                 points.extend(measure::schedule(sweep, backend.as_ref(), &invocation));
                 announce(sweep, &points[start..]);
@@ -136,7 +135,10 @@ impl Args {
 /// command, so it holds no secret.
 fn options_again(selection: &Selection) -> Vec<String> {
     let shown = |setting: &String| match setting.split_once('=') {
-        Some((key, _)) if key.starts_with("spark") && Spark::is_secret(setting) => {
+        Some((key, _))
+            if (key.starts_with("spark") || key.starts_with("app"))
+                && Spark::is_secret(setting) =>
+        {
             format!("{key}={REDACTED}")
         }
         _ => setting.clone(),

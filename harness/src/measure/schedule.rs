@@ -1,10 +1,9 @@
 //! Turns a sweep into the points that one backend runs.
 
-use std::{borrow::Cow, collections::BTreeSet, fmt, path::Path};
+use std::{borrow::Cow, collections::BTreeSet, path::Path};
 
 use castally_results::{Point, Verdict};
 use castally_scenario::{Scenario, Sweep};
-use clap::ValueEnum;
 
 use crate::backend::{Backend, BackendName, Support};
 
@@ -69,22 +68,17 @@ impl Scheduled {
 }
 
 fn rerun(sweep: &Sweep, point: &castally_scenario::Point, invocation: &Invocation) -> String {
-    let mut words = vec![sweep.source.clone()];
-    if invocation.backend != BackendName::Local {
+    let mut words = Vec::new();
+    if invocation.backend != sweep.base.backend.unwrap_or(BackendName::Local) {
         words.extend(["--backend".into(), invocation.backend.to_string()]);
     }
     words.extend_from_slice(invocation.options);
     for (key, label) in &point.labels {
         words.extend(["--only".into(), format!("{key}={label}")]);
     }
+    let words = sweep.arguments(&words);
     let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
     format!("castally run {}", words.join(" "))
-}
-
-impl fmt::Display for BackendName {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| formatter.write_str(value.get_name()))
-    }
 }
 
 /// The path as one word of a POSIX shell.

@@ -31,6 +31,9 @@ pub struct Greeting {
 pub struct Setup {
     pub scenarios: Vec<PathBuf>,
     pub backend: String,
+    /// Whether a scenario's own `backend` key goes before that.
+    #[serde(default)]
+    pub scenario_decides: bool,
     pub set: Vec<String>,
     pub only: Vec<String>,
     pub seed: Option<u64>,

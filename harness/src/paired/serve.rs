@@ -13,7 +13,7 @@ use super::protocol::{self, Greeting, Offer, Reply, Request, Setup};
 use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName, Subject},
-    commands::selection::{Selection, refuse_too_large},
+    commands::selection::{Selection, backend_for, refuse_too_large},
     failure::{CommandResult, Conclusion, Failure},
     interrupt,
     measure::{Invocation, Measurement, Scheduled, schedule},
@@ -25,7 +25,6 @@ pub fn serve(castally: &Castally) -> CommandResult {
     interrupt::catch();
     let mut server = Server {
         castally,
-        backend: BackendName::Local,
         store: DataStore::default(),
         oracles: Oracles::default(),
         points: Vec::new(),
@@ -44,7 +43,6 @@ pub fn serve(castally: &Castally) -> CommandResult {
 
 struct Server<'a> {
     castally: &'a Castally,
-    backend: BackendName,
     store: DataStore,
     oracles: Oracles,
     points: Vec<Scheduled>,
@@ -77,10 +75,15 @@ impl Server<'_> {
     }
 
     fn load(&mut self, setup: Setup) -> Result<Reply, BackendError> {
-        let Setup { scenarios, backend, set, only, seed, quick } = setup;
-        self.backend = BackendName::from_str(&backend, false).map_err(BackendError::Unavailable)?;
-        let loaded = Selection { scenarios, set, seed, quick, only }.load(self.castally);
-        let fitting = loaded.and_then(|all| refuse_too_large(&all, &[self.backend]).map(|()| all));
+        let Setup { scenarios, backend, scenario_decides, set, only, seed, quick } = setup;
+        let backend = backend_named(&backend)?;
+        let selection = Selection { scenarios, set, seed, quick, only, command: Vec::new() };
+        let place = |sweep| {
+            let backend = backend_for(&sweep, (!scenario_decides).then_some(backend), backend)?;
+            refuse_too_large([&sweep], &[backend]).map(|()| (sweep, backend))
+        };
+        let fitting: Result<Vec<_>, _> =
+            selection.load(self.castally).and_then(|all| all.into_iter().map(place).collect());
         let sweeps = match fitting {
             Ok(sweeps) => sweeps,
             Err(Failure::BadInput(report) | Failure::CouldNotRun(report)) => {
@@ -89,9 +92,10 @@ impl Server<'_> {
                 return Ok(Reply::BadInput("its scenarios or settings were refused".into()));
             }
         };
-        let invocation = Invocation { backend: self.backend, options: &[] };
-        let backend = self.castally.backend(self.backend)?;
-        self.points = sweeps.iter().flat_map(|it| schedule(it, &*backend, &invocation)).collect();
+        for (sweep, backend) in sweeps {
+            let invocation = Invocation { backend, options: &[] };
+            self.points.extend(schedule(&sweep, &*self.castally.backend(backend)?, &invocation));
+        }
         let offer = |scheduled: &Scheduled| Offer {
             point: scheduled.point.clone(),
             runnable: scheduled.is_pending(),
@@ -119,7 +123,8 @@ impl Server<'_> {
                 ))
             }
         };
-        let mut backend = self.castally.backend(self.backend)?;
+        let mut backend =
+            self.castally.backend(backend_named(&self.points[point].point.backend)?)?;
         let visit = measurement.open(&mut *backend)?;
         self.open = Some(Open { point, visit, _backend: backend });
         Ok(Reply::Done)
@@ -159,6 +164,10 @@ impl Server<'_> {
         };
         std::mem::take(&mut self.points).into_iter().enumerate().map(finish).collect()
     }
+}
+
+fn backend_named(name: &str) -> Result<BackendName, BackendError> {
+    BackendName::from_str(name, false).map_err(BackendError::Unavailable)
 }
 
 fn out_of_turn() -> BackendError {

@@ -41,6 +41,15 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
+    /// `-- COMMAND`, which is short for `app.command`.
+    pub fn command(words: &[String]) -> Self {
+        let source = Source::new("the command", &words.join(" "), Origin::Text(PathBuf::new()));
+        let place = source.place(0..source.text().len());
+        let words = words.iter().map(|word| Node::new(Value::Text(word.clone()), &place));
+        let node = Node::new(Value::List(words.collect()), &place);
+        Self { address: Address::parse("app.command"), node }
+    }
+
     pub fn parse(flag: &str, text: &str) -> Result<Self, Problem> {
         let source = Source::new(flag, text, Origin::Text(PathBuf::new()));
         let Some((key, value)) = source.text().split_once('=') else {

@@ -118,6 +118,14 @@ impl Node {
         Some(entries.remove(index).1)
     }
 
+    /// The label, except that `3.10` stays `3.10`.
+    pub fn verbatim(&self) -> String {
+        match self.value {
+            Value::Number(_) => self.place.source.text()[self.place.span.clone()].replace('_', ""),
+            _ => self.label(),
+        }
+    }
+
     /// The value without quotes or brackets, as labels and messages show it.
     pub fn label(&self) -> String {
         match &self.value {

@@ -6,8 +6,8 @@ use serde::{Deserialize, de::IntoDeserializer};
 
 use super::{Form, Setting, setting::scalar};
 use crate::{
-    Compression, Counting, FaultKind, LookupBy, Malformed, Serializer, Shape, SparkApi,
-    SparkSerializer, Strategy, error::Problem, file::Node, suggest,
+    BackendName, Compression, Counting, FaultKind, LookupBy, Malformed, Serializer, Shape,
+    SparkApi, SparkSerializer, Strategy, error::Problem, file::Node, suggest,
 };
 
 /// The words of an enum, from the schema that its derive and its comments give.
@@ -47,6 +47,7 @@ macro_rules! choices {
 }
 
 choices!(
+    BackendName,
     Serializer,
     Compression,
     Strategy,

@@ -37,6 +37,13 @@ impl Shown {
     pub fn as_written(node: &Node) -> Self {
         Self { label: node.label(), param: node.label().into() }
     }
+
+    /// A value that goes to the user's application as text, and that may be a number to charts.
+    pub fn verbatim(node: &Node) -> Self {
+        let label = node.verbatim();
+        let number = label.parse().ok().filter(|_| node.text().is_none());
+        Self { param: number.map_or_else(|| label.as_str().into(), Json::Number), label }
+    }
 }
 
 impl KeyInfo {
@@ -224,7 +231,11 @@ impl<T: Clone> Section<T> {
 
     /// Reads a table. A key that is left out or wrong keeps its default.
     pub fn read(&self, node: Option<&Node>, problems: &mut Vec<Problem>) -> T {
-        let mut table = self.default.clone();
+        self.read_over(self.default.clone(), node, problems)
+    }
+
+    /// Reads a table whose defaults are those of `table`.
+    pub fn read_over(&self, mut table: T, node: Option<&Node>, problems: &mut Vec<Problem>) -> T {
         let Some(node) = node else { return table };
         if !node.is_table() {
             let help =

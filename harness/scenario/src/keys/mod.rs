@@ -2,6 +2,7 @@
 //!
 //! Reading, writing, sweeping, the JSON Schema and the reference page all work from these lists.
 
+mod app;
 mod choice;
 mod faults;
 mod form;
@@ -10,6 +11,7 @@ mod setting;
 mod tables;
 mod targets;
 
+pub(crate) use app::APP;
 pub(crate) use faults::{FAULT, FAULTS, FaultEntry, chance_key};
 pub(crate) use form::Form;
 pub(crate) use key::{KeyInfo, SectionInfo, Shown};
@@ -20,9 +22,10 @@ pub(crate) use targets::{EXPECT, MEASURE, PLAN, SPARK};
 use crate::{file::Address, suggest};
 
 /// Every table that has fixed keys, in the order of the reference.
-pub(crate) fn sections() -> [&'static SectionInfo; 13] {
+pub(crate) fn sections() -> [&'static SectionInfo; 14] {
     [
         &TOP.info,
+        &APP.info,
         &CLUSTER.info,
         &INPUT.info,
         &BROADCAST.info,

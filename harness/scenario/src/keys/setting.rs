@@ -286,9 +286,12 @@ impl Setting for BTreeMap<String, String> {
 
     fn read(node: &Node) -> Result<Self, Problem> {
         if !node.is_table() {
-            return Err(mismatch(node, "a table", "write conf = { \"spark.task.cpus\" = 1 }"));
+            return Err(mismatch(node, "a table", "write it like { NAME = \"VALUE\" }"));
         }
-        node.entries().iter().map(|(key, value)| Ok((key.clone(), String::read(value)?))).collect()
+        let entry = |(key, value): &(String, Node)| {
+            scalar(value, "text").map(|_| (key.clone(), value.verbatim()))
+        };
+        node.entries().iter().map(entry).collect()
     }
 
     fn write(&self) -> toml::Value {

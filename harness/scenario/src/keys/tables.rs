@@ -18,6 +18,13 @@ pub(crate) static TOP: LazyLock<Section<Scenario>> = LazyLock::new(|| {
             .derived(),
         key!(description, "What the scenario shows, for reports and `castally list`."),
         key!(seed, "Decides the generated data and which faults fire by chance."),
+        Key::<Table>::new(
+            "backend",
+            "Where it runs unless `--backend` says otherwise. Default: `spark` with an `[app]`, \
+             `sim` for `castally chaos`, and otherwise `local`.",
+            |table| table.backend,
+            |table, backend| table.backend = Some(backend),
+        ),
         Key::apart::<String>(
             "extends",
             "A file or a built-in scenario whose keys this one starts from.",

@@ -1,5 +1,7 @@
 //! A resolved scenario: every default filled in, every path absolute, every value valid.
 
+mod app;
+mod backend;
 mod broadcast;
 mod condition;
 mod expect;
@@ -9,6 +11,8 @@ mod spark;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
+pub use app::*;
+pub use backend::*;
 pub use broadcast::*;
 pub use castally_engine::fault::{Fault, FaultKind, FaultPlan};
 pub use castally_engine::{Compression, Counting, Serializer, Strategy};
@@ -31,6 +35,10 @@ pub struct Scenario {
     /// The symptom that a schedule saved by the chaos search should show.
     pub replays: Option<String>,
     pub seed: u64,
+    /// The default for `--backend`. With an application it is Spark.
+    pub backend: Option<BackendName>,
+    /// The user's own application. The scenario then has no input, tables, job or accumulators.
+    pub app: Option<App>,
     pub cluster: Cluster,
     pub input: Input,
     /// The tables in name order. `[broadcast]` is the one named `broadcast`.
@@ -53,6 +61,8 @@ impl Default for Scenario {
             description: String::new(),
             replays: None,
             seed: DEFAULT_SEED,
+            backend: None,
+            app: None,
             cluster: Cluster::default(),
             input: Input::default(),
             broadcasts: BTreeMap::new(),

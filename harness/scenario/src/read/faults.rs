@@ -29,7 +29,9 @@ impl Reader<'_> {
             let fault = entry.fault(scenario.faults.duration).map_err(locate);
             let Some(fault) = self.found.conflicts.note(fault) else { continue };
             self.check_restart(fault.kind, node.get("kind").unwrap_or(node), scenario);
-            self.found.warnings.extend(doubt(&entry, fault, scenario).map(locate));
+            // An application's jobs and partitions are not known until it runs.
+            let doubt = doubt(&entry, fault, scenario).filter(|_| scenario.app.is_none());
+            self.found.warnings.extend(doubt.map(locate));
             scenario.faults.script.push(fault);
         }
         for &kind in scenario.faults.chances.keys() {

@@ -1,6 +1,7 @@
 //! Reads a tree with no sweep into a scenario, and finds all that is wrong with it.
 
 mod accumulators;
+mod app;
 pub(crate) mod condition;
 mod expect;
 mod faults;
@@ -41,8 +42,12 @@ pub(crate) fn scenario(root: &Node, options: &Options) -> (Scenario, Diagnostics
         reader.warn("name", "the scenario is empty", "add a [broadcast] or an [[accumulator]]");
     }
     let mut scenario = reader.tables();
-    reader.accumulators(&mut scenario);
-    reader.job(&mut scenario);
+    if let Some(app) = root.get("app") {
+        reader.app(app, &mut scenario);
+    } else {
+        reader.accumulators(&mut scenario);
+        reader.job(&mut scenario);
+    }
     reader.faults(&mut scenario);
     reader.expect(&mut scenario);
     reader.rules(&scenario);

@@ -22,7 +22,11 @@ pub(super) struct Axis {
 
 /// Checks a value of the key at `address`, and gives it its one spelling.
 pub(super) fn show(address: &Address, node: &Node) -> Result<Shown, Problem> {
-    keys::find(address).map_or_else(|| Ok(Shown::as_written(node)), |key| key.show(node))
+    match (keys::find(address), &address.steps()[..]) {
+        (Some(key), _) => key.show(node),
+        (None, ["app", "vars", _]) => Ok(Shown::verbatim(node)),
+        (None, _) => Ok(Shown::as_written(node)),
+    }
 }
 
 impl Axis {
@@ -47,10 +51,12 @@ fn listed(address: &Address, node: &Node) -> Result<Vec<Node>, Problem> {
             return refuse("it is the same for all points");
         }
         ["spark", "conf"] => return refuse("sweep one setting at a time, as \"spark.conf.NAME\""),
-        ["spark", ..] if Spark::is_secret(&format!("{address} {}", node.label())) => {
+        ["backend"] => return refuse("to run on several, use --backend local,spark"),
+        ["app", "vars"] => return refuse("sweep one at a time, as \"app.vars.NAME\""),
+        ["spark" | "app", ..] if Spark::is_secret(&format!("{address} {}", node.label())) => {
             return refuse("it looks like a secret, and results show every swept value");
         }
-        ["spark", "conf", _] | ["expect", _] => {}
+        ["spark", "conf", _] | ["app", "vars", _] | ["expect", _] => {}
         _ if key.is_some() => {}
         [word] if let Some(meant) = suggest::nearest(word, ["together", "exclude"]) => {
             return Err(node.key.problem(

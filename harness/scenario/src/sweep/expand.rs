@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Only, Point, Sweep, grid::Grid};
 use crate::{
-    Options, Scenario,
+    Options, Scenario, command_without_secrets,
     error::{Collect, Problem},
     file::{Address, Node, Origin, Source},
     keys,
@@ -98,7 +98,8 @@ pub(crate) fn expand(
         _ => None,
     };
     let (name, source) = (base.name.clone(), source.code.name().into());
-    Ok((Sweep { name, path, source, base, axes, points, warnings }, wanted.err()))
+    let command = command_without_secrets(&options.command);
+    Ok((Sweep { name, path, source, command, base, axes, points, warnings }, wanted.err()))
 }
 
 /// A warning for each key that changes nothing, and yet is swept or set away from its default.

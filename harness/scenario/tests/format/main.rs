@@ -1,5 +1,6 @@
 //! The scenario format, through the crate's public interface.
 
+mod apps;
 mod files;
 mod keys;
 mod mistakes;
