@@ -39,6 +39,6 @@ mod units;
 pub use application::*;
 pub use file::{FileError, RESULTS_FILE, write_atomically};
 pub use format::*;
-pub use terminal::{styled_table, table};
+pub use terminal::{styled_application, styled_findings, styled_table, table};
 pub use text::printable;
 pub use units::{counted, show_percent, show_ratio};

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use crate::{
-    chart::Figure,
+    chart::{Figure, Lineage},
     grid::{Grid, Tone},
     text::printable_lines,
 };
@@ -37,6 +37,7 @@ enum Block {
     Code(String),
     Figures(Vec<Figure>),
     Grid(Grid),
+    Lineage(Lineage),
     FoldStart(String),
     FoldEnd,
     CardStart(Tone, String),
@@ -77,6 +78,15 @@ impl Page {
         self.push(Block::Note(clean(text)))
     }
 
+    pub fn notes(&mut self, texts: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
+        texts.into_iter().fold(self, Self::note)
+    }
+
+    /// A command under a line that says what it does. Nothing, if the command is empty.
+    pub fn command(&mut self, purpose: &str, command: &str) -> &mut Self {
+        if command.is_empty() { self } else { self.note(purpose).code(command) }
+    }
+
     pub fn list(&mut self, items: impl IntoIterator<Item = impl Into<String>>) -> &mut Self {
         self.push(Block::List(items.into_iter().map(clean).collect()))
     }
@@ -103,6 +113,10 @@ impl Page {
 
     pub fn grid(&mut self, grid: Grid) -> &mut Self {
         self.push(Block::Grid(grid))
+    }
+
+    pub(crate) fn lineage(&mut self, lineage: Lineage) -> &mut Self {
+        self.push(Block::Lineage(lineage))
     }
 
     /// What `fill` adds stays folded away until the reader opens it.
@@ -142,7 +156,7 @@ impl Page {
 }
 
 impl Tone {
-    fn class(self) -> &'static str {
+    pub(crate) fn class(self) -> &'static str {
         match self {
             Self::Plain => "plain",
             Self::Good => "good",

@@ -2,7 +2,36 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use crate::{FORMAT, Machine, Metric, Point, Results, Verdict, counted, grid::Tone};
+use crate::{FORMAT, Machine, Metric, Point, Results, Severity, Verdict, counted, grid::Tone};
+
+/// A verdict as it is shown, from the worst to the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Standing {
+    Failed,
+    /// Nothing failed, but something could not be checked.
+    Unchecked,
+    Skipped,
+    Passed,
+}
+
+impl Standing {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Unchecked => "not fully checked",
+            Self::Skipped => "skipped",
+            Self::Passed => "passed",
+        }
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Failed => Tone::Bad,
+            Self::Unchecked | Self::Skipped => Tone::Caution,
+            Self::Passed => Tone::Good,
+        }
+    }
+}
 
 impl Results {
     /// The results of a run that starts now.
@@ -28,27 +57,39 @@ impl Results {
 
     /// The verdict in a few words: `All 24 points passed`, `2 of 24 points failed`.
     pub fn headline(&self) -> String {
+        if let Some(headline) = self.only_application().and_then(Point::application_headline) {
+            return headline;
+        }
         let all = counted(self.points.len(), "point");
-        let [passed, failed, skipped] = [Verdict::Pass, Verdict::Fail, Verdict::Skipped]
-            .map(|verdict| self.with_verdict(verdict).count());
+        let count = |standing| self.points.iter().filter(|it| it.standing() == standing).count();
         let show = |count: usize| crate::Unit::Count.show(count as f64);
-        let verdict = match (passed, failed, skipped) {
-            (0, 0, _) => "No point ran".into(),
-            (1, 0, 0) => "The one point passed".into(),
-            (0, 1, 0) => "The one point failed".into(),
-            (_, 0, 0) => format!("All {all} passed"),
-            (_, 0, _) => format!("{} of {all} passed", show(passed)),
-            _ => format!("{} of {all} failed", show(failed)),
+        let verdict = match (count(Standing::Passed), count(Standing::Failed)) {
+            (0, 0) if count(Standing::Unchecked) > 0 => "No point passed".into(),
+            (0, 0) => "No point ran".into(),
+            (1, 0) if self.points.len() == 1 => "The one point passed".into(),
+            (0, 1) if self.points.len() == 1 => "The one point failed".into(),
+            (passed, 0) if passed == self.points.len() => format!("All {all} passed"),
+            (passed, 0) => format!("{} of {all} passed", show(passed)),
+            (_, failed) => format!("{} of {all} failed", show(failed)),
         };
-        if skipped == 0 { verdict } else { format!("{verdict}, {} skipped", show(skipped)) }
+        let mut words = vec![verdict];
+        let others =
+            [Standing::Unchecked, Standing::Skipped].into_iter().filter(|&it| count(it) > 0);
+        words.extend(others.map(|it| format!("{} {}", show(count(it)), it.in_words())));
+        words.join(", ")
     }
 
+    /// The one point of a run of an application without a sweep.
+    pub(crate) fn only_application(&self) -> Option<&Point> {
+        self.points.first().filter(|point| self.points.len() == 1 && point.application.is_some())
+    }
+
+    /// Good only if the run reached its end, and every point passed every check.
     pub(crate) fn tone(&self) -> Tone {
-        let any = |verdict| self.with_verdict(verdict).next().is_some();
-        match (any(Verdict::Fail), any(Verdict::Pass) && self.cut_short.is_none()) {
-            (true, _) => Tone::Bad,
-            (false, true) => Tone::Good,
-            (false, false) => Tone::Caution,
+        match self.points.iter().map(Point::standing).min() {
+            Some(Standing::Failed) => Tone::Bad,
+            Some(Standing::Passed) if self.cut_short.is_none() => Tone::Good,
+            _ => Tone::Caution,
         }
     }
 
@@ -61,6 +102,29 @@ impl Results {
 }
 
 impl Point {
+    pub(crate) fn standing(&self) -> Standing {
+        match self.verdict {
+            Verdict::Fail => Standing::Failed,
+            _ if !self.unchecked.is_empty() => Standing::Unchecked,
+            Verdict::Skipped => Standing::Skipped,
+            Verdict::Pass => Standing::Passed,
+        }
+    }
+
+    fn application_headline(&self) -> Option<String> {
+        let problems = self.findings_of(Severity::Fault).count() + self.other_problems().count();
+        let none = match self.application.as_ref()?.trials.len() {
+            0 | 1 => "No problem found in this run".into(),
+            runs => format!("No problem found in {}", counted(runs, "run")),
+        };
+        match self.standing() {
+            Standing::Failed => Some(format!("{} found", counted(problems.max(1), "problem"))),
+            Standing::Unchecked => Some(none + ", but not everything was checked"),
+            Standing::Passed => Some(none),
+            Standing::Skipped => None,
+        }
+    }
+
     /// The metrics that have a median.
     pub(crate) fn measured(&self) -> impl Iterator<Item = (&String, &Metric)> {
         self.metrics.iter().filter(|(_, metric)| metric.median.is_finite())

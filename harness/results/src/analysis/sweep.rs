@@ -202,6 +202,9 @@ impl<'a> Sweep<'a> {
 
     /// What ran: `24 points on local`, with any axis that was held at one value.
     pub fn extent(&self) -> String {
+        if let [Row { point: Point { application: Some(application), .. }, .. }] = &self.rows[..] {
+            return application.command.clone();
+        }
         let backends = grouped(self.points().map(|point| (&point.backend, point.simulated)));
         let backends = backends.iter().map(|(name, simulated)| {
             format!("{name}{}", if simulated.contains(&true) { " (simulated)" } else { "" })

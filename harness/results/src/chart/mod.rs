@@ -18,6 +18,7 @@ mod axis;
 mod canvas;
 mod heat_map;
 mod line;
+mod lineage;
 mod plot;
 mod timeline;
 
@@ -25,6 +26,7 @@ pub use axis::Axis;
 pub(crate) use axis::LOG_SPAN;
 pub use heat_map::{HeatCell, HeatMap};
 pub use line::{Dot, LineChart, Series};
+pub(crate) use lineage::Lineage;
 pub(crate) use timeline::timeline;
 
 /// The widths, in pixels, of a chart that shares a row of a page and of one that fills it.

@@ -4,7 +4,8 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::names::Names;
 use crate::{
-    Point, Results, Verdict, analysis::Sweep, printable, tables::points, text::printable_lines,
+    Finding, Point, Results, Severity, analysis::Sweep, grid::without_styles, printable,
+    run::Standing, styled_application, tables::points, text::printable_lines,
 };
 
 pub fn render(results: &Results) -> String {
@@ -30,24 +31,40 @@ pub fn render(results: &Results) -> String {
 }
 
 fn case(point: &Point, names: &mut Names) -> TestCase {
-    let mut status = match point.verdict {
-        Verdict::Pass => TestCaseStatus::success(),
-        Verdict::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Verdict::Skipped => TestCaseStatus::skipped(),
+    let mut status = match point.standing() {
+        Standing::Passed => TestCaseStatus::success(),
+        Standing::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        // A skipped case would leave the suite green.
+        Standing::Unchecked => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Standing::Skipped => TestCaseStatus::skipped(),
     };
-    if let Some(problem) = point.problems.first() {
-        let rerun = (!point.rerun.is_empty()).then(|| format!("rerun: {}", point.rerun));
-        let lines: Vec<&str> = point.problems.iter().chain(&rerun).map(String::as_str).collect();
+    let gaps = point.unchecked.iter().map(|text| format!("not checked: {text}"));
+    let mut reasons: Vec<String> = point.other_problems().cloned().collect();
+    reasons.extend(point.findings_of(Severity::Fault).flat_map(lines).chain(gaps));
+    if let Some(first) = reasons.first().cloned() {
+        reasons.extend((!point.rerun.is_empty()).then(|| format!("rerun: {}", point.rerun)));
         status
-            .set_message(&*printable(problem))
-            .set_description(printable_lines(&lines.join("\n")));
+            .set_message(&*printable(&first))
+            .set_description(printable_lines(&reasons.join("\n")));
     }
     let mut case = TestCase::new(names.unique(printable(&point.name()).into(), " #"), status);
     case.set_classname(&*printable(&point.scenario));
-    let metrics = (!point.metrics.is_empty()).then(|| points::single(point).plain());
-    let output: Vec<&str> = point.notes.iter().chain(&metrics).map(String::as_str).collect();
+    let mut output = point.notes.clone();
+    output.extend(point.findings_of(Severity::Advice).flat_map(lines));
+    output.extend(point.application.iter().map(|it| without_styles(&styled_application(it))));
+    output.extend((!point.metrics.is_empty()).then(|| points::single(point).plain()));
     if !output.is_empty() {
         case.set_system_out(printable_lines(&output.join("\n")));
     }
     case
+}
+
+fn lines(finding: &Finding) -> Vec<String> {
+    let replay = finding.replay.as_deref().map(|command| ("replay", command));
+    let details = finding.details().into_iter().chain(replay);
+    let first = match &finding.location {
+        Some(location) => format!("{location}: {}", finding.message),
+        None => finding.message.clone(),
+    };
+    [first].into_iter().chain(details.map(|(label, text)| format!("  {label}: {text}"))).collect()
 }

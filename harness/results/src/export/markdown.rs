@@ -2,11 +2,11 @@
 
 use super::{escape_markdown as escape, markdown_code_block};
 use crate::{
-    Results, Verdict,
+    Finding, Results, Severity, Verdict,
     analysis::{Sweep, checks, findings},
     counted,
     grid::Grid,
-    tables::{self, backends, first, points},
+    tables::{self, application, backends, first, points},
     text::shortened,
 };
 
@@ -28,11 +28,20 @@ pub fn render(results: &Results) -> String {
     for point in failures {
         blocks.push(format!("#### Failed: {}", escape(&point.name())));
         let (problems, more) =
-            first(point.problems.iter().map(|it| shortened(it, 2000)), MOST_PROBLEMS, "problem");
+            first(point.other_problems().map(|it| shortened(it, 2000)), MOST_PROBLEMS, "problem");
         blocks.push(list(problems.into_iter().chain(more)));
-        blocks.extend((!point.rerun.is_empty()).then(|| markdown_code_block(&point.rerun)));
+        let (found, more) = first(point.findings_of(Severity::Fault), MOST_PROBLEMS, "finding");
+        blocks.extend(found.into_iter().flat_map(finding).chain(more));
+        blocks.extend(command("To run it again:", &point.rerun));
     }
     blocks.extend(more);
+    let (unchecked, more) = first(tables::findings::unchecked(results), MOST_REMARKS, "gap");
+    if !unchecked.is_empty() {
+        blocks.extend(["#### Not checked".into(), list(unchecked.into_iter().chain(more))]);
+    }
+    let (advice, more) = first(tables::findings::advice(results), MOST_REMARKS, "finding");
+    blocks.extend((!advice.is_empty()).then(|| "#### Advice".into()));
+    blocks.extend(advice.into_iter().flat_map(finding).chain(more));
     let (remarks, more) = first(tables::remarks(results), MOST_REMARKS, "note");
     if !remarks.is_empty() {
         blocks.extend(["#### Notes".into(), list(remarks.into_iter().chain(more))]);
@@ -57,6 +66,26 @@ pub fn render(results: &Results) -> String {
     blocks.iter().map(|block| block.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
+fn finding(finding: &Finding) -> Vec<String> {
+    let details = finding.details().into_iter().map(|(label, text)| format!("{label}: {text}"));
+    let lines = [finding.message.clone()].into_iter().chain(details);
+    let mut blocks = vec![
+        format!("**{}**", escape(&finding.title())),
+        list(lines.map(|line| shortened(&line, 2000))),
+    ];
+    blocks.extend(command("To replay it:", finding.replay.as_deref().unwrap_or_default()));
+    blocks
+}
+
+fn command(label: &str, command: &str) -> Option<String> {
+    (!command.is_empty()).then(|| format!("{label}\n\n{}", markdown_code_block(command)))
+}
+
+fn table(grid: Grid) -> impl Iterator<Item = String> {
+    let (rows, more) = first(grid.rows, MOST_ROWS, "row");
+    (!rows.is_empty()).then(|| Grid { rows, ..grid }.markdown()).into_iter().chain(more)
+}
+
 fn scenario(sweep: &Sweep, folded: bool) -> Vec<String> {
     let finding = |(key, text): (String, String)| {
         format!("- **{}**: {}\n", escape(&key), escape(&text.replace('\n', " ")))
@@ -67,11 +96,16 @@ fn scenario(sweep: &Sweep, folded: bool) -> Vec<String> {
     for grid in
         [backends::side_by_side(sweep, TABLE_WIDTH), points::main(sweep, TABLE_WIDTH)].concat()
     {
-        let (rows, more) = first(grid.rows, MOST_ROWS, "row");
-        blocks.push(Grid { rows, ..grid }.markdown());
-        blocks.extend(more);
+        blocks.extend(table(grid));
     }
     blocks.extend(folded.then(|| "</details>".into()));
+    if let Some((application, which)) = application::of(sweep) {
+        blocks.extend(which.as_deref().map(escape));
+        for part in application::parts(application) {
+            blocks.push(format!("#### {}", part.title));
+            blocks.extend(table(part.grid).chain([list(part.sentences.into_iter())]));
+        }
+    }
     blocks
 }
 

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::names::{Names, identifier, with_unit};
 use crate::{
     Point, Results, Verdict, analysis::distinct, format::abridged, printable, report::leaves,
+    run::Standing,
 };
 
 /// The labels that this export sets, and those that Prometheus gives a meaning.
@@ -29,9 +30,9 @@ const GAUGES: [(&str, &str); 9] = [
     ("run_start_timestamp_seconds", "When the run began."),
     ("run_complete", "1 if the run reached its last point."),
     ("points", "The points with each verdict."),
-    ("point_passed", "1 if the point passed, 0 if it failed."),
+    ("point_passed", "1 if the point passed, 0 if it failed or was not fully checked."),
     ("faults_fired", "The faults that fired in one sample."),
-    ("accumulator_agrees", "1 if the accumulator agrees with the oracle."),
+    ("accumulator_agrees", "1 if the accumulator agrees with a sequential run."),
     ("accumulator_expected", "The exactly-once value, or each number in it."),
     ("accumulator_observed", "The value that the driver read, or each number in it."),
 ];
@@ -58,7 +59,7 @@ pub fn render(results: &Results) -> String {
     let (mut names, mut metrics) =
         (Names::reserving(&GAUGES.map(|(name, _)| name)), HashMap::new());
     for (point, labels) in points.iter().zip(labels(&points)) {
-        gauges.set("point_passed", &labels, (point.verdict == Verdict::Pass).into());
+        gauges.set("point_passed", &labels, (point.standing() == Standing::Passed).into());
         gauges.set("faults_fired", &labels, point.faults_fired as f64);
         for (name, metric) in point.measured() {
             let gauge = metrics.entry((name, metric.unit.symbol()));

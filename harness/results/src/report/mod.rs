@@ -1,6 +1,8 @@
 //! The HTML report: the verdict and the findings first, then the evidence.
 
+mod application;
 mod charts;
+mod problems;
 mod scenario;
 mod settings;
 mod slice;
@@ -9,17 +11,13 @@ use scenario::Layout;
 pub(crate) use settings::leaves;
 
 use crate::{
-    Point, Results, Verdict,
+    Results,
     analysis::{Sweep, checks, findings},
     counted,
-    grid::Tone,
     page::Page,
     tables::{self, first},
-    text::shortened,
 };
 
-const MOST_OPEN_FAILURES: usize = 3;
-const MOST_FAILURES: usize = 200;
 const MOST_REMARKS: usize = 30;
 /// Past these, a report would be slow to open.
 const MOST_SCENARIOS_WITH_CHARTS: usize = 60;
@@ -43,7 +41,7 @@ pub fn html(results: &Results) -> String {
     };
     let detail = results.early_end().into_iter().chain([checks(&results.points)]);
     page.verdict(results.tone(), results.headline(), detail.collect::<Vec<_>>().join(" "));
-    failures(&mut page, results);
+    problems::add(&mut page, results);
 
     let mut layout = Layout {
         heading: |page, title| page.section(title),
@@ -96,33 +94,6 @@ fn opening(page: &mut Page, sweep: &Sweep, heading: fn(&mut Page) -> &mut Page) 
         page.paragraph(description);
     }
     page.facts(findings);
-}
-
-fn failures(page: &mut Page, results: &Results) {
-    let (mut open, more) = first(results.with_verdict(Verdict::Fail), MOST_FAILURES, "failure");
-    if open.is_empty() {
-        return;
-    }
-    let folded = open.split_off(open.len().min(MOST_OPEN_FAILURES));
-    page.section("Failures");
-    open.into_iter().for_each(|point| failure(page, point));
-    if !folded.is_empty() {
-        page.fold(counted(folded.len(), "more failure"), |page| {
-            folded.into_iter().for_each(|point| failure(page, point));
-            more.into_iter().for_each(|more| {
-                page.note(more);
-            });
-        });
-    }
-}
-
-fn failure(page: &mut Page, point: &Point) {
-    page.card(Tone::Bad, point.name(), |page| {
-        page.list(point.problems.iter().map(|problem| shortened(problem, 4000)));
-        if !point.rerun.is_empty() {
-            page.code(&point.rerun);
-        }
-    });
 }
 
 fn remarks(page: &mut Page, results: &Results) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{charts::charts, settings::settings};
+use super::{application, charts::charts, settings::settings};
 use crate::{
     Point, Unit, Verdict,
     analysis::{Sweep, grouped, listed},
@@ -30,6 +30,7 @@ pub struct Layout {
 
 pub fn add(page: &mut Page, sweep: &Sweep, layout: Layout) {
     let heading = layout.heading;
+    application::add(page, sweep, layout);
     let figures = if layout.with_charts { charts(sweep) } else { Vec::new() };
     if !figures.is_empty() {
         heading(page, "Charts").figures(figures);

@@ -1,13 +1,16 @@
 //! The tables that the terminal, Markdown and the report share.
 
 pub mod accumulators;
+pub mod application;
 pub mod backends;
+pub mod findings;
 pub mod points;
 
 use crate::{
     Metric, Point, Results, Unit, Verdict,
     analysis::{Row, Sweep, grouped},
     grid::{Cell, Column, Grid, Tone},
+    run::Standing,
     show_percent,
     text::shortened,
 };
@@ -81,7 +84,7 @@ pub fn key(points: &[Point]) -> String {
 /// in their figures are said once.
 pub fn remarks(results: &Results) -> Vec<String> {
     let said = results.points.iter().flat_map(|point| {
-        let reasons = point.problems.iter().filter(|_| point.verdict == Verdict::Skipped);
+        let reasons = point.other_problems().filter(|_| point.verdict == Verdict::Skipped);
         let remarks =
             reasons.map(|text| ("Skipped ", text)).chain(point.notes.iter().map(|text| ("", text)));
         remarks.map(move |(lead, text)| {
@@ -121,21 +124,23 @@ pub fn first<T>(
 
 /// A row for each scenario of a suite.
 pub fn overview(sweeps: &[Sweep]) -> Grid {
-    let counts = ["passed", "failed", "skipped"].map(Column::figures);
+    let count =
+        |sweep: &Sweep, standing| sweep.points().filter(|it| it.standing() == standing).count();
+    let mut standings = vec![Standing::Passed, Standing::Failed, Standing::Skipped];
+    standings.extend(
+        Some(Standing::Unchecked).filter(|&it| sweeps.iter().any(|sweep| count(sweep, it) > 0)),
+    );
+    let counts = standings.iter().map(|it| Column::figures(it.in_words()));
     let mut grid = Grid::new(
-        [Column::words("scenario")].into_iter().chain(counts).chain([Column::words("axes")]),
+        [Column::words("scenario")]
+            .into_iter()
+            .chain(counts)
+            .chain([Column::words("swept settings")]),
     );
     for sweep in sweeps {
-        let tones = [
-            (Verdict::Pass, Tone::Plain),
-            (Verdict::Fail, Tone::Bad),
-            (Verdict::Skipped, Tone::Caution),
-        ];
-        let counts = tones.map(|(verdict, tone)| {
-            match sweep.points().filter(|it| it.verdict == verdict).count() {
-                0 => absent(),
-                count => Cell::from(Unit::Count.show(count as f64)).tone(tone),
-            }
+        let counts = standings.iter().map(|&standing| match count(sweep, standing) {
+            0 => absent(),
+            count => Cell::from(Unit::Count.show(count as f64)).tone(standing.tone()),
         });
         let axes = sweep.dimensions.iter().map(|it| it.key).collect::<Vec<_>>().join(", ");
         grid.row([sweep.name.into()].into_iter().chain(counts).chain([axes.into()]));

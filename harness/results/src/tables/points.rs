@@ -10,6 +10,7 @@ use crate::{
         },
     },
     grid::{Cell, Column, Grid, Tone},
+    run::Standing,
 };
 
 /// Not a metric, but shown like one.
@@ -28,7 +29,7 @@ pub fn main(sweep: &Sweep, width: usize) -> Vec<Grid> {
 
     let axes = axes(sweep);
     let verdicts =
-        sweep.points().any(|point| point.verdict != Verdict::Pass).then(|| verdicts(sweep));
+        sweep.points().any(|point| point.standing() != Standing::Passed).then(|| verdicts(sweep));
     let mut first = axes.clone();
     first.extend(verdicts);
     let mut grids = vec![first];
@@ -55,6 +56,8 @@ pub fn main(sweep: &Sweep, width: usize) -> Vec<Grid> {
             grid.extend([column]);
         }
     }
+    // The verdict of a lone point is told elsewhere.
+    grids.retain(|grid| sweep.rows.len() > 1 || grid.columns.iter().any(|it| it.figures));
     grids.retain(|grid| !grid.columns.is_empty());
     grids
 }
@@ -101,10 +104,14 @@ fn one_column(sweep: &Sweep, column: Column, cell: impl Fn(&Point) -> Cell) -> G
 }
 
 fn verdicts(sweep: &Sweep) -> Grid {
-    one_column(sweep, Column::words("verdict"), |point| match point.verdict {
-        Verdict::Pass => Cell::from("pass").tone(Tone::Good),
-        Verdict::Fail => Cell::from("FAIL").tone(Tone::Bad),
-        Verdict::Skipped => Cell::from("skipped").tone(Tone::Caution),
+    one_column(sweep, Column::words("verdict"), |point| {
+        let standing = point.standing();
+        let word = match standing {
+            Standing::Passed => "pass",
+            Standing::Failed => "FAIL",
+            _ => standing.in_words(),
+        };
+        Cell::from(word).tone(standing.tone())
     })
 }
 

@@ -1,5 +1,6 @@
 //! Tests of the results crate through its public interface, on made-up results.
 
+mod applications;
 mod charts;
 mod claims;
 mod exports;
