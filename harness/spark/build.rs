@@ -3,7 +3,8 @@
 use std::{env, error::Error, fs, io, path::Path};
 
 /// Each folder, and the constant that lists its files.
-const FOLDERS: [(&str, &str); 2] = [("job", "JOB"), ("laws", "LAWS")];
+const FOLDERS: [(&str, &str); 4] =
+    [("agent", "AGENT"), ("probe", "PROBE"), ("job", "JOB"), ("laws", "LAWS")];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut code = String::new();
@@ -27,7 +28,7 @@ fn list(folder: &Path, files: &mut Vec<String>) -> io::Result<()> {
         let path = entry?.path();
         if path.is_dir() {
             list(&path, files)?;
-        } else if path.extension().is_some_and(|it| it == "java" || it == "py") {
+        } else if path.extension().is_some_and(|it| it == "java" || it == "py" || it == "MF") {
             files.push(path.display().to_string());
         }
     }
