@@ -17,9 +17,6 @@ use castally_trace::{
 use super::{Checker, checkpoint::Checkpoint, values::brief};
 use crate::{observation::Reading, oracle::Share};
 
-/// More reasons than this are only counted.
-const MOST_REASONS: usize = 4;
-
 pub(super) struct Explanation {
     /// Whether Spark's rules, applied to the attempts, give the observed value.
     pub accounts_for_it: bool,
@@ -62,16 +59,12 @@ impl<'a> Explainer<'a> {
         }
         let reasons = self.reasons(checkpoint, accumulator, &credits);
         let directions: BTreeSet<_> = reasons.keys().map(|it| it.cause.direction()).collect();
-        let mut causes: Vec<String> = reasons
-            .iter()
-            .take(MOST_REASONS)
-            .map(|(&why, which)| why.in_words(|job| self.trace.job_name(job), which))
-            .collect();
-        if reasons.len() > MOST_REASONS {
-            causes.push(format!("and {} more", reasons.len() - MOST_REASONS));
-        }
         let direction = directions.first().copied().filter(|_| directions.len() == 1);
-        Explanation { accounts_for_it, direction, cause: causes.join("; ") }
+        Explanation {
+            accounts_for_it,
+            direction,
+            cause: Reason::all_in_words(&reasons, self.trace),
+        }
     }
 
     /// What Spark's rules count up to the checkpoint, in the oracle's order.

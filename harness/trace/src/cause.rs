@@ -1,11 +1,17 @@
 //! The ways in which Spark's rules miscount, each with its wording and its fix.
 
-use std::{cmp::Ordering, collections::BTreeSet};
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use castally_engine::fault::FaultKind;
 use serde::{Deserialize, Serialize};
 
-use crate::numbered;
+use crate::{Trace, numbered};
+
+/// More reasons than this are only counted.
+const MOST_REASONS: usize = 4;
 
 const CACHE_OR_ACT: &str = "add inside the action, as in {foreach}, or count with an aggregation. \
     A cache after the step that adds is enough only while no task fails and no block is lost";
@@ -146,6 +152,17 @@ impl From<Cause> for Reason {
 impl Reason {
     pub fn in_job(cause: Cause, job: u32) -> Self {
         Self { job: Some(job), ..cause.into() }
+    }
+
+    /// Each reason with the partitions that it holds for, in one sentence.
+    pub fn all_in_words(reasons: &BTreeMap<Self, BTreeSet<u32>>, trace: &Trace) -> String {
+        let told = reasons.iter().take(MOST_REASONS);
+        let mut parts =
+            Vec::from_iter(told.map(|(it, which)| it.in_words(|job| trace.job_name(job), which)));
+        if reasons.len() > MOST_REASONS {
+            parts.push(format!("and {} more", reasons.len() - MOST_REASONS));
+        }
+        parts.join("; ")
     }
 
     pub fn in_words(self, job_name: impl Fn(u32) -> String, partitions: &BTreeSet<u32>) -> String {

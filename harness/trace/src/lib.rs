@@ -8,11 +8,13 @@
 mod cause;
 pub mod judge;
 mod lineage;
+mod shared_state;
 mod trace;
 mod words;
 
 pub use castally_results::Outcome;
 pub use cause::{Cause, Language, Loss, Reason};
 pub use lineage::{Lineage, Step, StepId};
+pub use shared_state::*;
 pub use trace::*;
 pub use words::numbered;

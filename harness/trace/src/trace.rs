@@ -6,7 +6,7 @@ use castally_engine::fault::Fault;
 use castally_results::Outcome;
 use serde::{Deserialize, Serialize};
 
-use crate::{Lineage, StepId};
+use crate::{Accumulator, Broadcast, Lineage, QueryFunction, StepId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +17,13 @@ pub struct Trace {
     pub attempts: Vec<Attempt>,
     /// Those that were injected, and the losses that a log shows.
     pub faults: Vec<FiredFault>,
+    /// A [`Delta`] names its accumulator by its place here.
+    pub accumulators: Vec<Accumulator>,
+    pub broadcasts: Vec<Broadcast>,
+    /// The steps that are a user's function in a SQL query.
+    pub query_functions: BTreeMap<StepId, QueryFunction>,
+    /// The size in bytes of each step's function as tasks get it, where that is known.
+    pub closures: BTreeMap<StepId, u64>,
 }
 
 impl Trace {
@@ -129,12 +136,14 @@ pub struct Delta {
 /// A value of any type, in a bounded form.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// The value itself if it is small and has a form in JSON, or else the start of its text.
+    /// The value itself if it is small, or else null.
     pub shown: serde_json::Value,
     /// How many items a collection holds.
     pub items: Option<u64>,
     /// The sum of the numbers in it.
     pub total: Option<f64>,
+    /// Equal for equal contents, in whatever order.
+    pub digest: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
