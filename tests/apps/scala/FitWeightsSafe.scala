@@ -1,0 +1,33 @@
+// Safe: each round broadcasts new weights and destroys them, and the history keeps plain arrays.
+import scala.collection.mutable.ArrayBuffer
+import scala.util.Random
+
+import org.apache.spark.SparkContext
+
+object FitWeightsSafe {
+  private val Features = 150000
+  private val Rounds = 12
+
+  def main(args: Array[String]): Unit = {
+    val sc = new SparkContext("local[2]", "fit-weights")
+    val examples = sc.parallelize(0 until 3000, 2).map(n => (n * 47 % Features, n % 5 * 0.3))
+
+    val seeded = new Random(1)
+    var weights = Array.fill(Features)(seeded.nextGaussian())
+    val history = ArrayBuffer.empty[(Double, Array[Double])]
+
+    for (_ <- 1 to Rounds) {
+      val current = sc.broadcast(weights)
+      val errors = examples.map { case (feature, label) => (feature, current.value(feature) - label) }.collect()
+      history += ((errors.map { case (_, error) => error * error }.sum, weights))
+      current.destroy()
+
+      weights = weights.map(_ * 0.999)
+      for ((feature, error) <- errors) weights(feature) -= 0.3 * error
+    }
+
+    val (loss, best) = history.minBy(_._1)
+    println(f"lowest loss $loss%.4f, first weight ${best(0)}%.4f")
+    sc.stop()
+  }
+}
