@@ -1,6 +1,6 @@
 //! The driver program's view of a cluster.
 
-use std::{any::Any, marker::PhantomData, sync::Arc, time::Duration};
+use std::{any::Any, marker::PhantomData, sync::Arc, sync::atomic::AtomicBool, time::Duration};
 
 use crate::{
     Accumulate, Accumulator, Activity, AnyAccumulator, Broadcast, BroadcastOptions, Census, Config,
@@ -192,6 +192,19 @@ impl Cluster {
         self.runtime().run_until(Some(time), &mut |_| false);
     }
 
+    /// Like [`sleep_until`](Self::sleep_until), but fails once the deadline has passed.
+    pub fn wait_until(&self, time: Duration) -> Result<(), Error> {
+        let deadline = self.runtime().with(|driver| driver.deadline).unwrap_or(Duration::MAX);
+        self.sleep_until(time.min(deadline));
+        (time..=deadline).contains(&self.now()).then_some(()).ok_or(Error::TimedOut)
+    }
+
+    /// Once `flag` is set, a simulation stands still, and every call that waits for it fails with
+    /// [`Error::TimedOut`]. Its deadline cannot do that, as its time is virtual.
+    pub fn abandon_simulation_when(&self, flag: &'static AtomicBool) {
+        self.sim.iter().for_each(|sim| sim.abandon_when(flag));
+    }
+
     /// Makes every call that is still waiting at `deadline` fail with [`Error::TimedOut`].
     pub fn set_deadline(&self, deadline: Option<Duration>) {
         self.runtime().with(|driver| driver.deadline = deadline);
@@ -217,7 +230,7 @@ impl Cluster {
     pub fn census(&self) -> Result<Census, Error> {
         let runtime = self.runtime();
         loop {
-            self.sleep_until(runtime.with(|driver| driver.calm_at()));
+            self.wait_until(runtime.with(|driver| driver.calm_at()))?;
             runtime.wait(|driver| driver.is_complete())?;
             runtime.with(|driver| driver.begin_census());
             runtime.wait(|driver| driver.has_census())?;

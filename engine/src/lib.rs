@@ -90,8 +90,8 @@ pub use accumulator::{
 };
 pub use activity::Activity;
 pub use broadcast::{
-    Archive, Blank, Blob, Broadcast, BroadcastOptions, Decode, Decoder, Encoder, MAX_BLOCK_SIZE,
-    Payload, Rkyv, Spread, Whole,
+    Archive, Blank, Blob, Broadcast, BroadcastOptions, CompressedBlank, Decode, Decoder, Encoder,
+    MAX_BLOCK_SIZE, Payload, Rkyv, Spread, Whole,
 };
 pub use cluster::Cluster;
 pub use config::Config;

@@ -68,11 +68,33 @@ impl Payload for Blank {
     }
 
     fn encode(&self, encoder: &mut Encoder) -> Result<(), Error> {
+        CompressedBlank { plain: self.0, compressed: self.0 }.encode(encoder)
+    }
+}
+
+/// A [`Blank`] of `plain` bytes to encode and decode, of which only `compressed` travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CompressedBlank {
+    pub plain: u64,
+    pub compressed: u64,
+}
+
+impl Payload for CompressedBlank {
+    type Shared = Blank;
+
+    fn size_hint(&self) -> u64 {
+        self.plain
+    }
+
+    fn encode(&self, encoder: &mut Encoder) -> Result<(), Error> {
         let block_size = encoder.block_size();
-        let zeroes = Bytes::from(vec![0; block_size]);
-        for start in (0..self.0).step_by(block_size) {
-            let length = (self.0 - start).min(block_size as u64) as usize;
-            encoder.emit(Block::stand_in(zeroes.slice(..length)));
+        let zeroes = Bytes::from(vec![0; block_size.min(self.plain as usize)]);
+        let compressed = u128::from(self.compressed.min(self.plain));
+        let sent_by = |offset: u64| u128::from(offset) * compressed / u128::from(self.plain);
+        for start in (0..self.plain).step_by(block_size) {
+            let end = self.plain.min(start + block_size as u64);
+            let sent = zeroes.slice(..(sent_by(end) - sent_by(start)) as usize);
+            encoder.emit(Block::stand_in(sent, (end - start) as u32));
         }
         Ok(())
     }

@@ -30,8 +30,15 @@ pub(crate) struct Packed {
     pub bytes: Bytes,
     /// The length before compression. A block that compression did not shrink is left plain.
     pub plain_length: u32,
-    /// The CRC-32 of `bytes`. Only the stand-in blocks of a simulation have none.
-    checksum: Option<u32>,
+    seal: Seal,
+}
+
+/// What shows that a block's bytes are as they were sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Seal {
+    /// The stand-in blocks of a simulation have nothing else.
+    Length(u32),
+    Crc32(u32),
 }
 
 impl Deref for Block {
@@ -43,8 +50,8 @@ impl Deref for Block {
 }
 
 impl Block {
-    pub fn stand_in(bytes: Bytes) -> Self {
-        Self(Arc::new(Packed { plain_length: bytes.len() as u32, bytes, checksum: None }))
+    pub fn stand_in(bytes: Bytes, plain_length: u32) -> Self {
+        Self(Arc::new(Packed { seal: Seal::Length(bytes.len() as u32), bytes, plain_length }))
     }
 
     pub fn pack(plain: Bytes, compression: Compression) -> Result<Self, Error> {
@@ -63,7 +70,11 @@ impl Block {
             }
             _ => plain,
         };
-        Ok(Self(Arc::new(Packed { checksum: Some(crc32fast::hash(&bytes)), bytes, plain_length })))
+        Ok(Self(Arc::new(Packed {
+            seal: Seal::Crc32(crc32fast::hash(&bytes)),
+            bytes,
+            plain_length,
+        })))
     }
 
     /// Other holders of the block see no change.
@@ -72,15 +83,16 @@ impl Block {
     }
 
     pub fn is_intact(&self) -> bool {
-        match self.checksum {
-            Some(checksum) => checksum == crc32fast::hash(&self.bytes),
-            None => self.bytes.len() == self.plain_length as usize,
+        match self.seal {
+            Seal::Crc32(checksum) => checksum == crc32fast::hash(&self.bytes),
+            Seal::Length(length) => self.bytes.len() == length as usize,
         }
     }
 
     pub fn unpack(self, compression: Compression) -> Result<Bytes, Error> {
         let length = self.plain_length as usize;
         let plain = match compression {
+            _ if matches!(self.seal, Seal::Length(_)) => return Ok(self.bytes.clone()),
             Compression::Lz4 if self.bytes.len() < length => {
                 lz4_flex::block::decompress(&self.bytes, length).map_err(Error::codec)?
             }
@@ -96,8 +108,11 @@ impl Block {
     pub fn corrupted(self) -> Self {
         let mut bytes = self.bytes.to_vec();
         bytes.iter_mut().skip(self.bytes.len() / 2).take(1).for_each(|byte| *byte ^= 0x20);
-        let checksum = self.checksum.or_else(|| Some(crc32fast::hash(&self.bytes)));
-        Self(Arc::new(Packed { bytes: bytes.into(), checksum, ..*self }))
+        let seal = match self.seal {
+            Seal::Length(_) => Seal::Crc32(crc32fast::hash(&self.bytes)),
+            checksum => checksum,
+        };
+        Self(Arc::new(Packed { bytes: bytes.into(), seal, ..*self }))
     }
 
     /// The first half of the block.
@@ -114,7 +129,7 @@ mod tests {
     fn damage_shows_whatever_the_bytes_are() {
         for byte in [0x00, 0x20, 0xff] {
             let block = Block::pack(vec![byte; 8].into(), Compression::None).unwrap();
-            for block in [Block::stand_in(block.bytes.clone()), block] {
+            for block in [Block::stand_in(block.bytes.clone(), block.plain_length), block] {
                 assert!(block.is_intact());
                 assert!(!block.clone().corrupted().is_intact() && !block.truncated().is_intact());
             }

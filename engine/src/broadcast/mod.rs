@@ -14,7 +14,7 @@ mod slot;
 use std::{any::Any, sync::Arc};
 
 pub use archive::{Archive, Rkyv};
-pub use blob::{Blank, Blob};
+pub use blob::{Blank, Blob, CompressedBlank};
 pub use block::MAX_BLOCK_SIZE;
 pub use collections::Whole;
 pub use decoder::{Decode, Decoder};

@@ -107,6 +107,9 @@ impl Driver {
                 self.locations.add(step.id, key.partition, attempt.executor, self.next_id);
             }
         }
+        if let Some(shuffle) = &stage.output {
+            self.locations.route(shuffle.id, key.partition, &done.reducers);
+        }
         let is_result = stage.output.is_none();
         if let Some(fault) = attempt.merge_panic.filter(|_| !sabotage) {
             self.note_fired(fault, Some(attempt.executor));

@@ -138,7 +138,7 @@ impl Driver {
         let steps = stage.steps[first_step..].to_vec();
         let inputs = match (holder, steps[0].kind) {
             (Some(holder), _) => vec![(key.partition, holder)],
-            (None, StepKind::Shuffle) => self.locations.holders(steps[0].id),
+            (None, StepKind::Shuffle) => self.locations.inputs(steps[0].id, key.partition),
             (None, _) => Vec::new(),
         };
         let broadcasts = steps.iter().flat_map(|step| &step.broadcasts);

@@ -1,6 +1,6 @@
 //! Where the visible cached partitions and shuffle outputs are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ids::{AttemptId, ExecutorId, StepId};
 
@@ -11,11 +11,14 @@ struct Stored {
     partitions: u32,
     /// Each partition's holder, and the driver's latest id when it learned of it.
     holders: BTreeMap<u32, (ExecutorId, u64)>,
+    /// Of a shuffle: each reducer, with each map partition that has records for it.
+    routes: BTreeSet<(u32, u32)>,
 }
 
 impl Locations {
     pub fn open(&mut self, step: StepId, partitions: u32) {
-        self.0.insert(step, Stored { partitions, holders: BTreeMap::new() });
+        self.0
+            .insert(step, Stored { partitions, holders: BTreeMap::new(), routes: BTreeSet::new() });
     }
 
     /// Says whether the step stored anything.
@@ -29,12 +32,21 @@ impl Locations {
         }
     }
 
-    pub fn holder(&self, step: StepId, partition: u32) -> Option<ExecutorId> {
-        self.0.get(&step)?.holders.get(&partition).map(|&(holder, _)| holder)
+    pub fn route(&mut self, shuffle: StepId, partition: u32, reducers: &[u32]) {
+        if let Some(stored) = self.0.get_mut(&shuffle) {
+            stored.routes.extend(reducers.iter().map(|&reducer| (reducer, partition)));
+        }
     }
 
-    pub fn holders(&self, step: StepId) -> Vec<(u32, ExecutorId)> {
-        self.0[&step].holders.iter().map(|(&partition, &(holder, _))| (partition, holder)).collect()
+    /// The map outputs that a reducer reads, and who holds each. The shuffle must be complete.
+    pub fn inputs(&self, shuffle: StepId, reducer: u32) -> Vec<(u32, ExecutorId)> {
+        let Stored { holders, routes, .. } = &self.0[&shuffle];
+        let partitions = routes.range((reducer, 0)..=(reducer, u32::MAX));
+        partitions.map(|&(_, partition)| (partition, holders[&partition].0)).collect()
+    }
+
+    pub fn holder(&self, step: StepId, partition: u32) -> Option<ExecutorId> {
+        self.0.get(&step)?.holders.get(&partition).map(|&(holder, _)| holder)
     }
 
     pub fn is_complete(&self, step: StepId) -> bool {

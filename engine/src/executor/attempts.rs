@@ -11,7 +11,7 @@ use crate::{
     broadcast::Slot,
     fault::FaultKind,
     ids::{AttemptId, ExecutorId, Node},
-    protocol::{Launch, Part, Report, Request, Sink, StepKind, TaskEnding},
+    protocol::{Buckets, Launch, Part, Report, Request, Sink, StepKind, TaskEnding},
     task::{Replica, TaskWork, Verdict, Worked},
 };
 
@@ -20,8 +20,7 @@ pub(super) struct Attempts {
     attempts: BTreeMap<AttemptId, Attempt>,
     /// Those that wait for input or for a broadcast.
     waiting: BTreeSet<AttemptId>,
-    /// A cached partition has one bucket, a shuffle output one for each reducer.
-    stored: BTreeMap<(StepId, u32), Vec<Part>>,
+    stored: BTreeMap<(StepId, u32), Buckets>,
 }
 
 struct Attempt {
@@ -76,7 +75,11 @@ impl Attempts {
         bucket: u32,
         partitions: Vec<u32>,
     ) -> Vec<(u32, Option<Part>)> {
-        let part = |partition| self.stored.get(&(step, partition))?.get(bucket as usize).cloned();
+        let part = |partition| {
+            let buckets = self.stored.get(&(step, partition))?;
+            let found = buckets.binary_search_by_key(&bucket, |&(number, _)| number);
+            Some(found.map_or_else(|_| Part::default(), |index| buckets[index].1.clone()))
+        };
         partitions.into_iter().map(|partition| (partition, part(partition))).collect()
     }
 

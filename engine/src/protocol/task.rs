@@ -74,6 +74,10 @@ pub(crate) struct Part {
     pub bytes: Bytes,
 }
 
+/// The buckets of a stored partition that hold records, in the order of their numbers. A shuffle's
+/// are numbered by reducer, and a cache has bucket 0.
+pub(crate) type Buckets = Vec<(u32, Part)>;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum TaskEnding {
     Done(Box<Done>),
@@ -88,6 +92,8 @@ pub(crate) struct Done {
     /// How many records the sink counted or kept, and those that it kept.
     pub part: Part,
     pub deltas: Vec<Delta>,
+    /// For a map task, the reducers that it has records for. No other will ask for its output.
+    pub reducers: Vec<u32>,
     pub stopped_early: bool,
     pub busy: Duration,
 }

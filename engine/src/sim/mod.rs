@@ -12,7 +12,7 @@ mod processes;
 mod share;
 mod world;
 
-use std::time::Duration;
+use std::{sync::atomic::AtomicBool, time::Duration};
 
 pub use model::{Costs, Model};
 pub use network::Traffic;
@@ -30,6 +30,10 @@ pub(crate) struct SimRuntime(Mutex<World>);
 impl SimRuntime {
     pub fn new(config: Config, registry: Arc<Registry>, model: Model) -> Self {
         Self(Mutex::new(World::new(config, registry, model)))
+    }
+
+    pub fn abandon_when(&self, flag: &'static AtomicBool) {
+        lock(&self.0).abandoned = flag;
     }
 
     pub fn traffic(&self) -> Traffic {

@@ -1,10 +1,6 @@
 //! A simulated executor process: its machine, its cores, and its decoders.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, atomic::AtomicBool},
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use smallvec::SmallVec;
 
@@ -151,8 +147,13 @@ impl World {
             && let Some(claim) = process.queue.try_take()
         {
             process.busy_cores += 1;
-            let mut worked = claim.work.run(&self.registry, &AtomicBool::new(false));
             let costs = &self.model.costs;
+            // A task runs at once, so one that cannot end by the deadline must not run to its end.
+            let left = self.driver.deadline.map(|it| it.saturating_sub(self.agenda.now()));
+            let most_records = left
+                .filter(|_| costs.per_record > 0.0)
+                .map_or(u64::MAX, |left| (left.as_secs_f64() / costs.per_record) as u64);
+            let mut worked = claim.work.run_at_most(most_records, &self.registry, self.abandoned);
             let decoding = worked.decoded_bytes as f64 * costs.decode_per_byte;
             let seconds =
                 (costs.per_task + costs.per_record * worked.records_read as f64 + decoding)

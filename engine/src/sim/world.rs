@@ -1,6 +1,12 @@
 //! The simulation's loop: what each event does to the driver, the processes and the network.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use super::{
     Model,
@@ -43,6 +49,8 @@ pub(super) struct World {
     pub network: Network,
     pub driver: Driver,
     pub processes: Processes,
+    /// Set from outside the simulation, to end it early.
+    pub abandoned: &'static AtomicBool,
     /// When the driver will have taken in all that has reached it.
     driver_free_at: Time,
     encoding: bool,
@@ -55,7 +63,9 @@ pub(super) struct World {
 
 impl World {
     pub fn new(config: Config, registry: Arc<Registry>, model: Model) -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
         Self {
+            abandoned: &NEVER,
             registry,
             random: Random::new(model.seed),
             agenda: Agenda::new(),
@@ -77,6 +87,7 @@ impl World {
     pub fn run_until_notified(&mut self, until: Option<Duration>) -> bool {
         self.notified = false;
         while !self.notified
+            && !self.abandoned.load(Ordering::Relaxed)
             && let Some(event) = self.agenda.next(until.map_or(Time::MAX, nanoseconds))
         {
             self.foresee();

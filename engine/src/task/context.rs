@@ -47,6 +47,7 @@ pub(super) struct Attempt<'a> {
     pub executor: u32,
     pub broadcasts: &'a [Replica],
     pub cancelled: &'a AtomicBool,
+    pub most_records: u64,
     pub batch_size: Cell<usize>,
     /// The length of the input, as far as it is known, and how much of it has been read.
     pub expected: Cell<u64>,
@@ -91,6 +92,7 @@ impl<'a> Task<'a> {
     /// Whether the result is no longer wanted. Only a long loop inside one call needs to ask.
     pub fn is_cancelled(&self) -> bool {
         self.attempt.cancelled.load(Ordering::Relaxed)
+            || self.attempt.read.get() > self.attempt.most_records
     }
 
     /// The executor's one copy of a broadcast value.

@@ -1,6 +1,6 @@
 //! Turns each kind of function into operations on streams whose record type is erased.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use foldhash::fast::FixedState;
 
@@ -9,7 +9,8 @@ use super::{
     stream::{Batch, Stream, batched, deferred, input, typed},
 };
 use crate::{
-    Filter, Function, Map, MapBatch, MapPartition, Record, Reduce, Source, protocol::Part,
+    Filter, Function, Map, MapBatch, MapPartition, Record, Reduce, Source,
+    protocol::{Buckets, Part},
 };
 
 type Opened<'task> = Result<Stream<'task>, TaskError>;
@@ -27,8 +28,8 @@ pub(super) enum Role {
     Source(for<'task> fn(&'task Task) -> Opened<'task>),
     Transform(for<'task> fn(&'task Task, Stream<'task>) -> Opened<'task>),
     Shuffle {
-        /// Cuts a map partition into one bucket for each reducer.
-        write: fn(&Task, Stream) -> Result<Vec<Part>, TaskError>,
+        /// Cuts a map partition into a bucket for each reducer that it has records for.
+        write: fn(&Task, Stream) -> Result<Buckets, TaskError>,
         read: for<'task> fn(&'task Task, &[Part]) -> Opened<'task>,
     },
 }
@@ -121,18 +122,23 @@ fn fold<F: Reduce>(reduce: &F, folded: &mut Folded<F>, pairs: Vec<(F::Key, F::Va
     }
 }
 
-fn write_buckets<F: Reduce>(task: &Task, stream: Stream) -> Result<Vec<Part>, TaskError> {
+fn write_buckets<F: Reduce>(task: &Task, stream: Stream) -> Result<Buckets, TaskError> {
     let (reduce, mut folded) = (function::<F>(task)?, Folded::<F>::default());
     for batch in stream {
         fold(&reduce, &mut folded, typed(batch?)?);
     }
-    let mut buckets: Vec<Vec<_>> = (0..task.partitions()).map(|_| Vec::new()).collect();
+    let mut buckets = BTreeMap::<u32, Vec<_>>::new();
     for (key, value) in folded {
-        buckets[F::partition(&key, task.partitions()) as usize].push((key, value));
+        let reducer = F::partition(&key, task.partitions());
+        assert!(
+            reducer < task.partitions(),
+            "a key was sent to partition {reducer}, past the last"
+        );
+        buckets.entry(reducer).or_default().push((key, value));
     }
-    let encode = |bucket: Vec<_>| match bucket.len() as u64 {
-        0 => Ok(Part::default()),
-        records => Ok(Part { records, bytes: postcard::to_stdvec(&bucket)?.into() }),
+    let encode = |(reducer, pairs): (u32, Vec<_>)| {
+        let bytes = postcard::to_stdvec(&pairs)?.into();
+        Ok((reducer, Part { records: pairs.len() as u64, bytes }))
     };
     buckets.into_iter().map(encode).collect()
 }

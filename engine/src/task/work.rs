@@ -17,7 +17,7 @@ use crate::{
     broadcast::{Format, LoadError, Shared, Slot},
     error::{contain_panic, injected_panic},
     fault::FaultKind,
-    protocol::{Delta, Done, Launch, MAX_MESSAGE, Part, Sink, StepKind},
+    protocol::{Buckets, Delta, Done, Launch, MAX_MESSAGE, Part, Sink, StepKind},
 };
 
 /// A broadcast as one executor, or one task, has it.
@@ -57,7 +57,7 @@ pub(crate) struct TaskWork {
 pub(crate) struct Worked {
     pub verdict: Verdict,
     /// The cached partitions and the shuffle output that the attempt completed.
-    pub stored: Vec<(StepId, Vec<Part>)>,
+    pub stored: Vec<(StepId, Buckets)>,
     pub records_read: u64,
     pub decoded_bytes: u64,
 }
@@ -68,10 +68,20 @@ pub(crate) enum Verdict {
     Needs(BroadcastId),
 }
 
-type Stored = RefCell<Vec<(StepId, Vec<Part>)>>;
+type Stored = RefCell<Vec<(StepId, Buckets)>>;
 
 impl TaskWork {
     pub fn run(&self, registry: &Registry, cancelled: &AtomicBool) -> Worked {
+        self.run_at_most(u64::MAX, registry, cancelled)
+    }
+
+    /// Cancels the attempt once it has read more than `most_records`.
+    pub fn run_at_most(
+        &self,
+        most_records: u64,
+        registry: &Registry,
+        cancelled: &AtomicBool,
+    ) -> Worked {
         let inline = self.launch.inline.iter().flat_map(|(_, _, blocks)| blocks);
         let attempt = Attempt {
             registry,
@@ -79,6 +89,7 @@ impl TaskWork {
             executor: self.executor,
             broadcasts: &self.broadcasts,
             cancelled,
+            most_records,
             batch_size: Cell::new(BATCH_SIZE),
             expected: Cell::default(),
             read: Cell::default(),
@@ -115,7 +126,7 @@ impl TaskWork {
         }
         let deltas: usize = done.deltas.iter().map(|delta| delta.state.len()).sum();
         let stored = stored.borrow();
-        let parts = stored.iter().flat_map(|(_, parts)| parts).map(|part| part.bytes.len());
+        let parts = stored.iter().flat_map(|(_, parts)| parts).map(|(_, part)| part.bytes.len());
         let largest = parts.fold(done.part.bytes.len() + deltas, usize::max);
         if largest > MAX_MESSAGE - (1 << 20) {
             let reason =
@@ -153,6 +164,7 @@ impl TaskWork {
                     return Err(misregistered(&task));
                 };
                 let buckets = write(&task, stream)?;
+                done.reducers = buckets.iter().map(|&(reducer, _)| reducer).collect();
                 stored.borrow_mut().push((step.id, buckets));
             }
         }
@@ -196,7 +208,7 @@ fn open_step<'task>(
         (StepKind::Cache, _) => Ok(deferred(move || {
             let (_, part) = drain(stream, u64::MAX, false)?;
             let stream = (operator.read_cache)(task, &part, false);
-            stored.borrow_mut().push((task.step.id, vec![part]));
+            stored.borrow_mut().push((task.step.id, vec![(0, part)]));
             stream
         })),
         _ => Err(misregistered(task)),

@@ -10,7 +10,7 @@ use castally_scenario::{
 
 use super::{Backend, BackendError, Subject, Support};
 use crate::{
-    Castally,
+    Castally, interrupt,
     observation::{Leftover, Observation, Traffic},
     program::{self, Environment, Halt, Outline, Resume, Store, Stored, Values},
 };
@@ -117,28 +117,28 @@ impl SimSubject {
     fn simulate(&self) -> Result<Observation, Halt> {
         let scenario = &self.environment.scenario;
         let mut store = scenario.stream.as_ref().map(|_| Store::in_memory()).transpose()?;
-        let mut resume = Resume::default();
+        let (mut resume, mut traffic) = (Resume::default(), Traffic::default());
         loop {
             let cluster = Cluster::simulate(
                 program::config(scenario),
                 program::registry(&self.environment),
                 self.model.clone(),
             )?;
-            match program::sample(
-                &cluster,
-                &self.environment,
-                &self.values,
-                store.as_mut(),
-                resume,
-                &|_| {},
-            ) {
+            cluster.abandon_simulation_when(&interrupt::REQUESTED);
+            if !resume.seen.trace.faults.is_empty() {
+                // The time that it took to start again after the crash.
+                resume.elapsed += cluster.now();
+            }
+            let (environment, values) = (&self.environment, &self.values);
+            let seen =
+                program::sample(&cluster, environment, values, store.as_mut(), resume, &|_| {});
+            if let Some(sent) = cluster.traffic() {
+                traffic.messages += sent.messages;
+                traffic.bytes += sent.bytes;
+            }
+            match seen {
                 Err(Halt::Crashed(crashed)) => resume = crashed,
-                seen => {
-                    let traffic = cluster
-                        .traffic()
-                        .map(|all| Traffic { messages: all.messages, bytes: all.bytes });
-                    return seen.map(|seen| Observation { traffic, ..seen });
-                }
+                seen => return seen.map(|seen| Observation { traffic: Some(traffic), ..seen }),
             }
         }
     }
@@ -157,7 +157,10 @@ impl Subject for SimSubject {
     fn sample(&mut self) -> Result<Observation, BackendError> {
         // `compare --instructions` counts what happens while this is held.
         let _measured = Activity::Running.enter();
-        Ok(self.simulate()?)
+        match self.simulate() {
+            _ if interrupt::requested() => Err(BackendError::Interrupted),
+            seen => Ok(seen?),
+        }
     }
 
     fn close(self: Box<Self>) -> Result<Vec<Leftover>, BackendError> {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use castally_results::statistics::median;
+use castally_scenario::{Fault, FaultKind};
 use castally_trace::{Outcome, Trace};
 
 use super::{latency::Latencies, pace::Pace};
@@ -27,12 +28,19 @@ impl Figures {
     pub fn of(checker: &Checker, observation: &Observation) -> Self {
         let mut figures = Self::default();
         figures.broadcasts(&observation.broadcasts);
-        figures.attempts(&observation.trace);
+        // A stream's driver that is killed from outside takes its attempts with it.
+        let has_every_attempt = observation.jobs.first().is_none_or(|job| job.segment == 0);
+        if has_every_attempt {
+            figures.attempts(&observation.trace);
+        }
         // The time of a job that stopped half-way would pass for a fast one.
         if observation.jobs.iter().all(|job| job.result.is_ok()) {
             figures.jobs(checker, observation);
         }
-        figures.processes(observation);
+        if !has_every_attempt {
+            figures.metrics.retain(|name, _| !name.ends_with("_per_second"));
+        }
+        figures.processes(observation, checker.scenario.cluster.executor_timeout.0);
         figures.put("network.messages", observation.traffic.map(|it| it.messages as f64));
         figures.put("network.bytes", observation.traffic.map(|it| it.bytes as f64));
         figures
@@ -43,15 +51,19 @@ impl Figures {
     }
 
     fn broadcasts(&mut self, broadcasts: &[BroadcastSeen]) {
-        let mut first_versions = BTreeMap::new();
-        let (first, reloads): (Vec<_>, Vec<_>) = broadcasts.iter().partition(|seen| {
+        // A driver that restarts broadcasts its versions again, and `job.time` has the cost of that.
+        let (mut versions, mut first_versions) = (BTreeSet::new(), BTreeMap::new());
+        let once = broadcasts.iter().filter(|seen| versions.insert((&seen.table, seen.version)));
+        let (first, reloads): (Vec<_>, Vec<_>) = once.partition(|seen| {
             *first_versions.entry(&seen.table).or_insert(seen.version) == seen.version
         });
         if first.is_empty() {
             return;
         }
         let time = |part: fn(&BroadcastSeen) -> Option<Duration>| {
-            first.iter().map(|seen| part(seen).map(|it| it.as_secs_f64())).sum::<Option<f64>>()
+            // A table that needs no decoding has no such time, and adds nothing.
+            let times = first.iter().filter_map(|seen| part(seen));
+            times.reduce(|sum, time| sum + time).map(|sum| sum.as_secs_f64())
         };
         let bytes = |part: fn(&BroadcastSeen) -> Option<u64>| {
             first.iter().map(|seen| part(seen).map(|it| it as f64)).sum::<Option<f64>>()
@@ -113,7 +125,16 @@ impl Figures {
         self.latencies.insert("accumulator.latency", pace.latencies);
     }
 
-    fn processes(&mut self, Observation { processes, .. }: &Observation) {
+    /// A process that died took its usage with it, and that of the others would pass for the whole.
+    fn processes(
+        &mut self,
+        Observation { processes, trace, .. }: &Observation,
+        patience: Duration,
+    ) {
+        let faults = || trace.faults.iter().map(|fired| fired.fault);
+        if faults().any(|fault| fault.kind == FaultKind::DriverCrash) {
+            return;
+        }
         for (is_executor, cpu, memory) in [
             (false, "driver.cpu", "driver.peak_memory"),
             (true, "executor.cpu", "executor.peak_memory"),
@@ -123,6 +144,14 @@ impl Figures {
                 self.put(cpu, those().map(|it| it.cpu).sum::<Duration>().as_secs_f64());
                 self.put(memory, peak as f64);
             }
+        }
+        let ends_an_executor = |fault: Fault| match fault.kind {
+            FaultKind::ExecutorKill | FaultKind::RelayKill | FaultKind::ConnectionReset => true,
+            FaultKind::ExecutorPause | FaultKind::NetworkPartition => fault.duration >= patience,
+            _ => false,
+        };
+        if faults().any(ends_an_executor) {
+            self.metrics.remove("executor.cpu");
         }
     }
 }

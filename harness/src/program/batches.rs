@@ -39,7 +39,7 @@ impl Sample<'_> {
                 break;
             }
             let records = self.lineage(batch)?;
-            self.cluster.sleep_until(origin + batch.due.unwrap_or_default());
+            self.cluster.wait_until(origin + batch.due.unwrap_or_default())?;
             backlog.push_back(self.submit(&records, number, 0)?);
         }
         while succeeded && let Some(oldest) = backlog.pop_front() {

@@ -38,8 +38,10 @@ impl From<Error> for Halt {
 pub struct Resume {
     /// What the drivers before it saw.
     pub seen: Box<Observation>,
-    /// How long the sample had run.
+    /// How long the sample has run, the restart of the driver included.
     pub elapsed: Duration,
+    /// When its first action began, if that is known.
+    pub first_action: Option<Duration>,
     /// Whether something outside the fault plan killed the driver.
     pub killed_from_outside: bool,
 }
@@ -59,7 +61,9 @@ pub(super) struct Sample<'a> {
     /// Which of the scenario's steps each step that adds is.
     pub step_indices: BTreeMap<StepId, u32>,
     pub seen: Observation,
-    began: Duration,
+    /// As in [`Resume`].
+    pub first_action: Option<Duration>,
+    pub began: Duration,
     before_crash: Duration,
 }
 
@@ -87,6 +91,7 @@ pub fn sample(
         kept: Vec::new(),
         step_indices: BTreeMap::new(),
         seen: *resume.seen,
+        first_action: resume.first_action,
         began,
         before_crash: resume.elapsed,
     };

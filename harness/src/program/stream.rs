@@ -54,6 +54,8 @@ impl Sample<'_> {
         self.publish(&progress.versions)?;
 
         let (origin, mut reloads) = (self.cluster.now(), Reloads::new());
+        // A driver that was killed from outside had taken about as long as this one to get here.
+        let first_action = *self.first_action.get_or_insert(origin - self.began);
         for (number, window) in (0..).zip(windows).skip(progress.next_window as usize) {
             self.adopt(&mut reloads, number)?;
             let versions = self
@@ -79,6 +81,7 @@ impl Sample<'_> {
                 tally.reset(self.cluster, accumulator)?;
             }
         }
+        self.seen.job_time = self.since_start(self.cluster.now()) - first_action;
         self.seen.windows = store.windows()?;
         Ok(())
     }
@@ -93,7 +96,7 @@ impl Sample<'_> {
         crash: Crash,
     ) -> Result<bool, Halt> {
         self.reach(number, WindowPhase::Planned, crash)?;
-        let (began, records, mut succeeded) = (self.cluster.now(), self.lineage(window)?, true);
+        let (records, mut succeeded) = (self.lineage(window)?, true);
         for action in 0..self.environment.scenario.job.actions.len() as u32 {
             if succeeded {
                 let submitted = self.submit(&records, number, action)?;
@@ -104,7 +107,6 @@ impl Sample<'_> {
                 succeeded = self.finish(submitted, origin)?;
             }
         }
-        self.seen.job_time += self.cluster.now() - began;
         Ok(succeeded)
     }
 
@@ -166,10 +168,14 @@ impl Sample<'_> {
         };
         self.take_trace();
         self.note_crash(fault);
+        for published in self.tables.values() {
+            self.seen.broadcasts.extend(published.seen(self.cluster)?);
+        }
         let elapsed = self.since_start(self.cluster.now());
         let resume = Resume {
             seen: Box::new(std::mem::take(&mut self.seen)),
             elapsed,
+            first_action: self.first_action,
             killed_from_outside: false,
         };
         crash(&resume);

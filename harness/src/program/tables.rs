@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
 
-use castally_engine::{Blank, BroadcastOptions, Cluster, Config, Error, Model, Registry, Spread};
+use castally_engine::{
+    BroadcastOptions, Cluster, CompressedBlank, Compression, Config, Error, Model, Registry, Spread,
+};
 use castally_scenario::{BlockSize, Broadcast, LookupBy};
 
 use super::{
@@ -157,26 +159,28 @@ impl Published {
     }
 }
 
-/// A blank of the value's true encoded size, found by encoding it where nobody fetches it.
+/// A blank of the value's true encoded sizes, found by encoding it where nobody fetches it.
 fn stand_in(
     value: &Value,
     options: BroadcastOptions,
     size_hint: u64,
     executors: u32,
-) -> Result<(Blank, BroadcastOptions), Error> {
+) -> Result<(CompressedBlank, BroadcastOptions), Error> {
     let options = BroadcastOptions {
         block_size: Some(options.block_size_for(size_hint, executors)),
         ..options
     };
     let scratch =
         Cluster::simulate(Config::default(), payload::register(Registry::new()), Model::default())?;
-    let handle =
-        value.broadcast(&scratch, BroadcastOptions { lazy: true, ..options }, size_hint)?;
-    let Spread { encoded_bytes, blocks, block_size, .. } = handle.spread(&scratch, false)?;
-    // Compression makes blocks smaller, not fewer.
-    let block_size = match options.compression {
-        castally_engine::Compression::None => block_size,
-        _ => encoded_bytes.div_ceil(blocks.max(1).into()).max(1),
+    let size = |compression| {
+        let options = BroadcastOptions { lazy: true, compression, ..options };
+        let handle = value.broadcast(&scratch, options, size_hint)?;
+        handle.spread(&scratch, false).map(|spread| spread.encoded_bytes)
     };
-    Ok((Blank(encoded_bytes), BroadcastOptions { block_size: Some(block_size), ..options }))
+    let plain = size(Compression::None)?;
+    let compressed = match options.compression {
+        Compression::None => plain,
+        compression => size(compression)?,
+    };
+    Ok((CompressedBlank { plain, compressed }, options))
 }

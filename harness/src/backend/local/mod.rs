@@ -166,12 +166,18 @@ impl Subject for LocalSubject {
     fn sample(&mut self) -> Result<Observation, BackendError> {
         self.persevere(|visit, deadline, _| visit.ask(&Request::Clear, deadline))?;
         let mut resume = Resume::default();
+        // When the sample had run for `resume.elapsed`.
+        let mut last_heard = Instant::now();
         self.persevere(|visit, deadline, killed| {
             resume.killed_from_outside = killed;
             loop {
+                if visit.driver.is_none() {
+                    visit.start(deadline)?;
+                    resume.elapsed += std::mem::replace(&mut last_heard, Instant::now()).elapsed();
+                }
                 match visit.ask(&Request::Sample(resume.clone()), deadline)? {
                     Reply::Sampled(observation) => return Ok(*observation),
-                    Reply::Crashing(crashed) => resume = crashed,
+                    Reply::Crashing(crashed) => (resume, last_heard) = (crashed, Instant::now()),
                     _ => return Err(Silence::Failed("the driver gave no observation".into())),
                 }
                 visit.driver = None;
