@@ -9,6 +9,7 @@ mod files;
 mod gate;
 mod kinds;
 mod laws;
+mod lost_work;
 mod metrics;
 mod plan;
 mod report;

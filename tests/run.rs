@@ -233,7 +233,6 @@ fn a_suite_stops_at_its_budget_and_resumes_what_is_missing_or_changed() {
         let args = [&["run", "suite", "--quick", "--json", "--out", "out", "--resume"], more];
         sandbox.castally(&args.concat())
     };
-    assert_eq!(verdicts(&run(&["--budget", "0s"]).exits(3).json()), ["skipped", "skipped"]);
     let first = run(&["--budget", "3s"]).exits(0).json();
     assert_eq!(verdicts(&first), ["pass", "skipped"]);
     assert_eq!(first["cut_short"], "the time budget ran out");

@@ -21,7 +21,7 @@ use crate::{
     backend::BackendName,
     failure::{CommandResult, Conclusion, Failure},
     interrupt,
-    measure::{self, Invocation, Runner, Scheduled, Stop},
+    measure::{self, Invocation, Runner, SavedRun, Scheduled, Stop},
 };
 
 const REPORT_FILE: &str = "report.html";
@@ -49,7 +49,7 @@ pub struct Args {
     /// Print the results as JSON instead of a table
     #[arg(long)]
     json: bool,
-    /// Start no more points after this long, such as 20m
+    /// Start only the points that can finish within this time, such as 20m, and at least one
     #[arg(long, value_name = "TIME")]
     budget: Option<Span>,
     /// Keep the points that an earlier run into --out finished, and run the rest
@@ -84,31 +84,22 @@ impl Args {
         }
         let out = measure::output_folder(self.out.as_deref(), &sweeps, &results.id);
         measure::check_writable(&out)?;
+        results.points = points.iter().map(|scheduled| scheduled.point.clone()).collect();
         if self.resume {
-            measure::resume(castally, &out, &results, &mut points, &mut store)?;
+            measure::resume(castally, &out, &mut results, &mut points, &mut store)?;
         }
 
         interrupt::catch();
-        let mut runner = Runner::new(castally, store, deadline, &points);
+        let mut runner =
+            Runner::new(castally, store, SavedRun::new(results, &out), deadline, &points);
         // Each backend is dropped before the next starts, so an idle one disturbs no timing.
         let mut ended = Ok(());
         for (mut backend, stretches) in backends {
             for stretch in stretches {
-                let is_last = stretch.end == points.len();
                 ended = ended.and_then(|()| runner.run(backend.as_mut(), &mut points[stretch]));
-                results.yardstick = runner.yardstick().into();
-                if ended.is_ok() && !is_last {
-                    fill(
-                        &mut results,
-                        &points,
-                        Some("castally was killed, or is still running".into()),
-                    );
-                    results.write(&out.join(RESULTS_FILE)).map_err(Failure::could_not_run)?;
-                }
             }
         }
-        let unavailable = runner.finish();
-        fill(&mut results, &points, ended.err().map(|stop| stop.to_string()));
+        let (results, unavailable) = runner.finish(ended);
         self.publish(&results, &out)?;
         conclude(&results, ended, unavailable)
     }
@@ -180,16 +171,6 @@ fn announce(sweep: &Sweep, points: &[Scheduled]) {
             some => say(format!("{axis} changes nothing for {}", counted(some, "point"))),
         }
     }
-}
-
-fn fill(results: &mut Results, points: &[Scheduled], cut_short: Option<String>) {
-    let point = |scheduled: &Scheduled| {
-        let mut point = scheduled.point.clone();
-        point.problems.extend(cut_short.clone().filter(|_| scheduled.is_pending()));
-        point
-    };
-    results.points = points.iter().map(point).collect();
-    results.cut_short = cut_short;
 }
 
 fn conclude(

@@ -14,6 +14,7 @@ mod reference_loop;
 mod resume;
 mod runner;
 mod sample;
+mod saved_run;
 mod schedule;
 
 pub use catalogue::{METRICS, MetricInfo};
@@ -23,4 +24,5 @@ pub use preflight::{check_data, check_writable, file_name, output_folder};
 pub use resume::resume;
 pub use runner::{Runner, Stop, progress_bar};
 pub use sample::Sample;
+pub use saved_run::SavedRun;
 pub use schedule::{Invocation, Scheduled, schedule, shell_path};

@@ -1,17 +1,20 @@
 //! Visits points in interleaved rounds, so that a drift of the machine falls on all of them alike.
 
 use std::{
-    collections::HashSet,
+    collections::{HashSet, VecDeque},
     io::IsTerminal,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use castally_results::{Point, Verdict, counted, printable};
-use castally_scenario::data::{Data, DataStore};
+use castally_results::{Point, Results, Verdict, counted, printable};
+use castally_scenario::{
+    Scenario,
+    data::{Data, DataStore},
+};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Measurement, Scheduled, reference_loop::ReferenceLoop};
+use super::{Measurement, SavedRun, Scheduled, reference_loop::ReferenceLoop};
 use crate::{
     Castally,
     backend::{Backend, BackendError},
@@ -52,7 +55,10 @@ pub fn progress_bar(length: u64) -> ProgressBar {
 pub struct Runner<'a> {
     castally: &'a Castally,
     store: DataStore,
+    saved: SavedRun,
     deadline: Option<Instant>,
+    /// Whether this process has measured anything, which it does however short its budget.
+    has_advanced: bool,
     /// Points interleave only while their data fits in this many bytes.
     data_budget: u64,
     bar: ProgressBar,
@@ -95,6 +101,7 @@ impl<'a> Runner<'a> {
     pub fn new(
         castally: &'a Castally,
         store: DataStore,
+        saved: SavedRun,
         deadline: Option<Instant>,
         all: &[Scheduled],
     ) -> Self {
@@ -103,7 +110,9 @@ impl<'a> Runner<'a> {
         Self {
             castally,
             store,
+            saved,
             deadline,
+            has_advanced: false,
             data_budget,
             bar: progress_bar(visits),
             unavailable: None,
@@ -114,71 +123,97 @@ impl<'a> Runner<'a> {
     /// Measures the pending points of one sweep. Those that share a set-up run together.
     pub fn run(&mut self, backend: &mut dyn Backend, sweep: &mut [Scheduled]) -> Result<(), Stop> {
         while let Some(next) = sweep.iter().find(|it| it.is_pending()) {
+            if !self.may_begin_a_point(Duration::ZERO) {
+                return Err(Stop::OutOfBudget);
+            }
             let setup = next.support.shared_setup.clone();
             let group =
                 sweep.iter_mut().filter(|it| it.is_pending() && it.support.shared_setup == setup);
             let mut group = self.prepare(group)?;
             let ended = self.rounds(backend, &mut group);
-            group.into_iter().for_each(Underway::finish);
+            group.into_iter().for_each(|underway| self.record(underway));
             ended?;
         }
         Ok(())
     }
 
-    /// The times of the reference loop so far.
-    pub fn yardstick(&self) -> &[f64] {
-        &self.reference_loop.seconds
-    }
-
-    /// Clears the progress bar, and says why a backend could not run some points, if so.
-    pub fn finish(self) -> Option<String> {
+    /// Clears the progress bar. Returns the results and, if a backend could not run some points, why.
+    pub fn finish(self, ended: Result<(), Stop>) -> (Results, Option<String>) {
         self.bar.finish_and_clear();
-        self.unavailable
+        (self.saved.finish(ended.err().map(|stop| stop.to_string())), self.unavailable)
     }
 
     fn prepare<'p>(
         &mut self,
         group: impl Iterator<Item = &'p mut Scheduled>,
-    ) -> Result<Vec<Underway<'p>>, Stop> {
-        let (castally, kinds) = (self.castally, self.castally.kinds.usages());
-        let (mut oracles, mut prepared) = (Oracles::default(), Vec::new());
-        let mut held = Held::default();
+    ) -> Result<VecDeque<Underway<'p>>, Stop> {
+        let (castally, mut oracles) = (self.castally, Oracles::default());
+        let (mut held, mut prepared) = (Held::default(), VecDeque::new());
         for scheduled in group {
-            self.may_go_on()?;
-            if held.bytes > self.data_budget {
+            if held.bytes > self.data_budget || !self.may_begin_a_point(Duration::ZERO) {
                 break;
             }
             self.bar.set_message(format!("{}: making data", printable(&scheduled.point.scenario)));
             let Scheduled { scenario, support, point } = scheduled;
-            match self.store.data(scenario, &kinds) {
+            match self.data(scenario)? {
                 Ok(data) => {
                     held.include(&data);
                     let oracle = oracles.get(castally, scenario, &data);
                     let measurement =
                         Measurement::with_oracle(castally, scenario, &data, support, oracle);
-                    prepared.push(Underway { scheduled, measurement, visits: 0, given_up: None });
+                    prepared.push_back(Underway {
+                        scheduled,
+                        measurement,
+                        visits: 0,
+                        given_up: None,
+                    });
                 }
-                Err(error) => {
-                    (point.verdict, point.problems) = (Verdict::Fail, vec![error.to_string()])
+                Err(problem) => {
+                    (point.verdict, point.problems) = (Verdict::Fail, vec![problem]);
+                    self.saved.record(point, &self.reference_loop.seconds);
                 }
             }
         }
         Ok(prepared)
     }
 
-    fn rounds(&mut self, backend: &mut dyn Backend, group: &mut [Underway]) -> Result<(), Stop> {
+    fn data(&mut self, scenario: &Scenario) -> Result<Result<Data, String>, Stop> {
+        let (mut store, scenario) = (std::mem::take(&mut self.store), scenario.clone());
+        let kinds = self.castally.kinds.usages();
+        let make = move || (store.data(&scenario, &kinds).map_err(|it| it.to_string()), store);
+        let data;
+        (data, self.store) = interrupt::unless_interrupted(make).ok_or(Stop::Interrupted)?;
+        Ok(data)
+    }
+
+    /// Each point leaves `group` as it finishes. The first round takes in only as many points as
+    /// the budget has time to finish, and leaves the rest pending.
+    fn rounds(
+        &mut self,
+        backend: &mut dyn Backend,
+        group: &mut VecDeque<Underway>,
+    ) -> Result<(), Stop> {
         let most = group.iter().map(|it| rounds(it.scheduled)).max().unwrap_or(0);
-        for round in 0..most {
-            if !std::io::stderr().is_terminal() {
-                let Point { scenario, backend, .. } = &group[0].scheduled.point;
+        // What cannot start for one point cannot for the next, and may be slow to say so.
+        let mut shared_failure = None;
+        // The likely time of the later rounds.
+        let mut owed = Duration::ZERO;
+        for round in 1..=most {
+            if let Some(first) = group.front().filter(|_| !std::io::stderr().is_terminal()) {
+                let Point { scenario, backend, .. } = &first.scheduled.point;
                 let (scenario, points) = (printable(scenario), counted(group.len(), "point"));
-                eprintln!("{scenario} on {backend}: round {} of {most}, {points}", round + 1);
+                eprintln!("{scenario} on {backend}: round {round} of {most}, {points}");
             }
-            // What cannot start for one point cannot for the next, and may be slow to say so.
-            let mut shared_failure = None;
-            for underway in group.iter_mut().filter(|it| round < rounds(it.scheduled)) {
-                self.may_go_on()?;
-                underway.given_up = underway.given_up.take().or(shared_failure.clone());
+            for _ in 0..group.len() {
+                if interrupt::requested() {
+                    return Err(Stop::Interrupted);
+                }
+                if round == 1 && !self.may_begin_a_point(owed) {
+                    group.retain(|underway| underway.visits > 0);
+                    break;
+                }
+                let (underway, began) = (&mut group[0], Instant::now());
+                underway.given_up = shared_failure.clone();
                 if underway.given_up.is_none() {
                     self.visit(backend, underway)?;
                 }
@@ -187,7 +222,15 @@ impl<'a> Runner<'a> {
                 {
                     shared_failure = Some(error.clone());
                 }
-                self.bar.inc(1);
+                let left = rounds(underway.scheduled) - round;
+                if left > 0 && underway.given_up.is_none() {
+                    owed += began.elapsed() * left;
+                    group.rotate_left(1);
+                    self.bar.inc(1);
+                } else if let Some(finished) = group.pop_front() {
+                    self.record(finished);
+                    self.bar.inc(1 + u64::from(left));
+                }
             }
         }
         Ok(())
@@ -209,33 +252,28 @@ impl<'a> Runner<'a> {
                 underway.given_up = Some(error);
             }
         }
+        self.has_advanced |= underway.visits > 0 || underway.measurement.has_failed();
         Ok(())
     }
 
-    fn may_go_on(&self) -> Result<(), Stop> {
-        if interrupt::requested() {
-            return Err(Stop::Interrupted);
-        }
-        match self.deadline {
-            Some(deadline) if Instant::now() >= deadline => Err(Stop::OutOfBudget),
-            _ => Ok(()),
-        }
+    /// `owed` is the time that the points under way still need.
+    fn may_begin_a_point(&self, owed: Duration) -> bool {
+        !self.has_advanced || self.deadline.is_none_or(|deadline| Instant::now() + owed < deadline)
     }
-}
 
-impl Underway<'_> {
-    fn finish(self) {
-        let Self { scheduled, measurement, visits, given_up } = self;
+    fn record(&mut self, Underway { scheduled, measurement, visits, given_up }: Underway) {
         let (failed, planned) = (measurement.has_failed(), rounds(scheduled));
-        if visits == 0 && !failed {
-            // It stays skipped, and pending only if the run stops here.
-            scheduled.point.problems.extend(given_up.map(|error| error.to_string()));
+        if visits > 0 || failed {
+            let mut point = measurement.finish();
+            if visits < planned && !failed {
+                point.notes.push(format!("{PARTLY_MEASURED} {visits} of {planned} rounds"));
+            }
+            scheduled.complete(point);
+        } else if let Some(error) = given_up {
+            scheduled.point.problems.push(error.to_string());
+        } else {
             return;
         }
-        let mut point = measurement.finish();
-        if visits < planned && !failed {
-            point.notes.push(format!("{PARTLY_MEASURED} {visits} of {planned} rounds"));
-        }
-        scheduled.complete(point);
+        self.saved.record(&scheduled.point, &self.reference_loop.seconds);
     }
 }

@@ -63,8 +63,12 @@ impl Scheduled {
 
     /// Whether it can run, and has not yet.
     pub fn is_pending(&self) -> bool {
-        self.point.verdict == Verdict::Skipped && self.point.problems.is_empty()
+        is_pending(&self.point)
     }
+}
+
+pub(super) fn is_pending(point: &Point) -> bool {
+    point.verdict == Verdict::Skipped && point.problems.is_empty()
 }
 
 fn rerun(sweep: &Sweep, point: &castally_scenario::Point, invocation: &Invocation) -> String {
