@@ -81,8 +81,22 @@ pub struct Point {
     /// This and the rest describe one sample: the first that failed, or else the last.
     pub faults_fired: u64,
     pub faults: Vec<FiredFault>,
-    /// Kept only when faults fired, and cut off at a few thousand.
+    /// Kept only when faults fired.
     pub attempts: Vec<Attempt>,
+    /// What a stream stored.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub windows: Vec<StoredWindow>,
+}
+
+/// A point keeps no more attempts than this, and no more faults.
+pub const MOST_EVENTS: usize = 4000;
+
+/// Its totals are among each accumulator's readings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredWindow {
+    pub window: u32,
+    /// The version of each broadcast table that it read.
+    pub versions: BTreeMap<String, u32>,
 }
 
 /// JSON has no NaN, so a metric without samples would make the whole file unreadable.

@@ -22,11 +22,13 @@
 
 mod analysis;
 mod application;
+mod catalogue;
 pub mod chart;
 pub mod export;
 mod file;
 mod format;
 pub mod grid;
+mod moments;
 pub mod page;
 pub mod report;
 mod run;
@@ -37,6 +39,7 @@ mod text;
 mod units;
 
 pub use application::*;
+pub use catalogue::{METRICS, MetricInfo};
 pub use file::{FileError, RESULTS_FILE, write_atomically};
 pub use format::*;
 pub use terminal::{styled_application, styled_findings, styled_table, table};

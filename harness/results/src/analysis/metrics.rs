@@ -1,7 +1,7 @@
 //! What reports know about the metrics of `castally run`. Any other metric is shown as it comes.
 
 use super::{Dimension, Sweep, distinct};
-use crate::{Better, Metric, Point};
+use crate::{Better, METRICS, Metric, MetricInfo, Point};
 
 pub const READY: &str = "broadcast.ready";
 pub const ENCODED: &str = "broadcast.encoded_bytes";
@@ -15,41 +15,12 @@ const LATENCY: &str = "accumulator.latency_p99";
 pub const MEMORY: &str = "executor.peak_memory";
 pub const SUSTAINED: &str = "job.sustained";
 
-/// In the order of a full listing, each with its name in a sentence.
-const KNOWN: &[(&str, &str)] = &[
-    (READY, "broadcast time"),
-    ("broadcast.encode", "encoding"),
-    ("broadcast.transfer", "transfer"),
-    ("broadcast.decode", "decoding"),
-    (ENCODED, "encoded size"),
-    ("broadcast.driver_bytes", "bytes from the driver"),
-    ("broadcast.peer_bytes", "bytes from peers"),
-    ("broadcast.block_size", "block size"),
-    (RELOAD, "reload delay"),
-    (JOB_TIME, "job time"),
-    ("job.tasks_per_second", "task rate"),
-    (ASKED, "asked rate"),
-    (ACHIEVED, "achieved rate"),
-    (SUSTAINED, "sustained"),
-    ("job.attempts", "attempts"),
-    (RETRIES, "retries"),
-    (WASTED, "wasted time"),
-    ("task.latency_p50", "median task latency"),
-    ("task.latency_p99", "p99 task latency"),
-    ("accumulator.adds_per_second", "add throughput"),
-    ("accumulator.latency_p50", "median add latency"),
-    (LATENCY, "p99 add latency"),
-    ("driver.cpu", "driver CPU time"),
-    ("driver.peak_memory", "driver memory"),
-    ("executor.cpu", "executor CPU time"),
-    (MEMORY, "executor memory"),
-    ("network.messages", "messages"),
-    ("network.bytes", "network bytes"),
-    ("cluster.start", "cluster start"),
-];
-
 fn rank(name: &str) -> Option<usize> {
-    KNOWN.iter().position(|(known, _)| *known == name)
+    METRICS.iter().position(|known| known.name == name)
+}
+
+pub fn info(name: &str) -> Option<&'static MetricInfo> {
+    rank(name).map(|rank| &METRICS[rank])
 }
 
 pub fn is_known(name: &str) -> bool {
@@ -57,7 +28,7 @@ pub fn is_known(name: &str) -> bool {
 }
 
 pub fn in_words(name: &str) -> &str {
-    rank(name).map_or(name, |rank| KNOWN[rank].1)
+    info(name).map_or(name, |known| known.words)
 }
 
 pub fn opening_a_sentence(name: &str) -> String {

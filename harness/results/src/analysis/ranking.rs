@@ -149,7 +149,7 @@ impl Comparison<'_> {
 }
 
 fn factor(ratio: f64) -> String {
-    if ratio < 1.1 { percent(ratio - 1.0) } else { show_ratio(ratio) }
+    if ratio < 1.25 { percent(ratio - 1.0) } else { show_ratio(ratio) }
 }
 
 fn standing(lead: f64) -> String {

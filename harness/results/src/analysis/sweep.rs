@@ -200,14 +200,23 @@ impl<'a> Sweep<'a> {
         named.collect::<Vec<_>>().join(", ")
     }
 
-    /// What ran: `24 points on local`, with any axis that was held at one value.
+    /// ` at size 1MiB, serializer json`, or nothing for the only point.
+    pub fn at(&self, row: &Row) -> String {
+        let place = self.describe(row, &[]);
+        if place.is_empty() { place } else { format!(" at {place}") }
+    }
+
+    /// What ran: `24 points on Spark`, with any axis that was held at one value.
     pub fn extent(&self) -> String {
         if let [Row { point: Point { application: Some(application), .. }, .. }] = &self.rows[..] {
             return application.command.clone();
         }
         let backends = grouped(self.points().map(|point| (&point.backend, point.simulated)));
-        let backends = backends.iter().map(|(name, simulated)| {
-            format!("{name}{}", if simulated.contains(&true) { " (simulated)" } else { "" })
+        let backends = backends.iter().map(|(name, simulated)| match name.as_str() {
+            "local" => "castally's engine (local)".into(),
+            "sim" => "castally's simulator (sim)".into(),
+            "spark" => "Spark".into(),
+            _ => format!("{name}{}", if simulated.contains(&true) { " (simulated)" } else { "" }),
         });
         let fixed = self
             .fixed

@@ -62,6 +62,12 @@ impl Axis {
         Self { labels: labels.into_iter().collect(), ..self.zoomed() }
     }
 
+    /// A place on the axis, in words.
+    pub(super) fn show(&self, value: f64) -> String {
+        let label = self.labels.iter().find(|(at, _)| *at == value);
+        label.map_or_else(|| self.unit.show(value), |(_, label)| label.clone())
+    }
+
     pub(super) fn has_categories(&self) -> bool {
         self.spacing == Spacing::Categories
     }

@@ -1,5 +1,11 @@
 //! What all charts draw with: plotters' SVG backend, the palette, text and legends.
 
+use std::cell::RefCell;
+
+use askama::{
+    Template,
+    filters::{Html, escape},
+};
 use plotters::{
     coord::Shift,
     element::{DashedPathElement, Drawable, PointCollection},
@@ -8,10 +14,13 @@ use plotters::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::Figure;
-use crate::text::{printable, shortened};
+use super::{Figure, HALF_WIDTH, Width};
+use crate::{
+    analysis::grouped,
+    text::{printable, shortened},
+};
 
-// The page's style sheet knows these four by value, and swaps them in a dark theme.
+// The page's style sheet knows these colours by value, and swaps them in a dark theme.
 pub const INK: RGBColor = RGBColor(0x1d, 0x25, 0x2d);
 pub const QUIET: RGBColor = RGBColor(0x5f, 0x6b, 0x78);
 pub const RULE: RGBColor = RGBColor(0xe3, 0xe6, 0xea);
@@ -35,18 +44,49 @@ const LONGEST_LEGEND_NAME: usize = 56;
 
 pub type Pixel = (i32, i32);
 
-pub struct Canvas<'a>(DrawingArea<SVGBackend<'a>, Shift>);
+/// The top left and the bottom right corner.
+type Area = (Pixel, Pixel);
+
+pub struct Canvas<'a> {
+    area: DrawingArea<SVGBackend<'a>, Shift>,
+    marks: RefCell<Vec<(Area, String)>>,
+}
+
+/// Invisible areas that carry the values of a chart, since plotters gives a shape no title.
+#[derive(Template)]
+#[template(path = "marks.svg")]
+struct Marks {
+    marks: Vec<(Area, String)>,
+}
+
+impl Marks {
+    /// Marks in one place become one, so that each can be reached.
+    fn new(marks: Vec<(Area, String)>) -> Self {
+        let place = |&((x, y), (right, _)): &Area| (x / 4, y / 4, right - x);
+        let places = grouped(marks.into_iter().map(|mark| (place(&mark.0), mark))).into_iter();
+        let merged = places.map(|(_, alike)| {
+            (alike[0].0, Vec::from_iter(alike.into_iter().map(|(_, text)| text)).join("\n"))
+        });
+        Self { marks: merged.collect() }
+    }
+}
 
 /// Draws a figure of this size.
 pub fn draw(title: &str, (width, height): Pixel, paint: impl FnOnce(&Canvas)) -> Figure {
     let mut svg = String::new();
-    {
+    let marks = {
         let size = (width as u32, height as u32);
-        let canvas = Canvas(SVGBackend::with_string(&mut svg, size).into_drawing_area());
+        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        let canvas = Canvas { area, marks: RefCell::default() };
         canvas.block((0, 0), (width, height), PAPER);
         paint(&canvas);
-    }
-    let svg = svg.replace(" opacity=\"1\"", "").replace(" stroke=\"none\"", "");
+        Marks::new(canvas.marks.take())
+    };
+    let Ok(name) = escape(printable(title), Html);
+    let svg = (svg.replace(" opacity=\"1\"", "").replace(" stroke=\"none\"", ""))
+        .replacen("</svg>", &format!("{marks}</svg>"), 1)
+        .replacen("<svg ", &format!("<svg role=\"group\" aria-label=\"{name}\" "), 1);
+    let width = if width > HALF_WIDTH { Width::Full } else { Width::Half };
     Figure { title: title.into(), caption: String::new(), svg, width }
 }
 
@@ -61,7 +101,12 @@ impl<'a> Canvas<'a> {
         for<'e> &'e E: PointCollection<'e, Pixel>,
         E: Drawable<SVGBackend<'a>>,
     {
-        self.0.draw(element).expect("drawing into a string cannot fail");
+        self.area.draw(element).expect("drawing into a string cannot fail");
+    }
+
+    /// Gives an area a value, which the reader sees on pointing at it.
+    pub fn mark(&self, from: Pixel, to: Pixel, value: &str) {
+        self.marks.borrow_mut().push(((from, to), printable(value).into_owned()));
     }
 
     /// Text centred on the height of `at`.

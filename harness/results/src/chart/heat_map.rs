@@ -4,13 +4,14 @@ use plotters::{prelude::*, style::text_anchor::HPos};
 
 use super::{
     Axis, FULL_WIDTH, Figure, HALF_WIDTH,
-    canvas::{self, LINE_HEIGHT, Legend, QUIET, text_width},
+    canvas::{self, ALARM, INK, LINE_HEIGHT, Legend, QUIET, text_width},
 };
 use crate::text::shortened;
 
-const PALEST: RGBColor = RGBColor(0xe9, 0xf1, 0xfa);
-const DEEPEST: RGBColor = RGBColor(0x1f, 0x5c, 0xa6);
-const FLAGGED: RGBColor = RGBColor(0xf6, 0xcf, 0xca);
+/// Cells are see-through, so that they suit light paper and dark.
+const SHADE: RGBColor = RGBColor(0x3d, 0x85, 0xd8);
+const FAINTEST: f64 = 0.1;
+const DEEPEST: f64 = 0.75;
 /// Values closer than this factor do not get the whole range of shades, or noise would look stark.
 const LEAST_SPAN: f64 = 2.0;
 
@@ -30,7 +31,7 @@ pub struct HeatMap {
 
 #[derive(Clone, Debug, Default)]
 pub struct HeatCell {
-    /// Larger is darker.
+    /// Larger is deeper in colour.
     pub value: f64,
     /// Written in the cell, if it fits.
     pub text: String,
@@ -48,7 +49,7 @@ impl HeatMap {
         let columns = self.columns.len().max(1) as i32;
         let width = if left + wanted * columns <= HALF_WIDTH { HALF_WIDTH } else { FULL_WIDTH };
         let legend =
-            Legend::new(cells().any(|it| it.flagged).then_some((&*self.flag, FLAGGED)), width);
+            Legend::new(cells().any(|it| it.flagged).then_some((&*self.flag, ALARM)), width);
         let top = legend.height() + LINE_HEIGHT + 4;
         let row_height = (206 / rows.len().max(1) as i32).clamp(LINE_HEIGHT + 4, 104);
         let bottom = top + row_height * rows.len() as i32;
@@ -64,15 +65,20 @@ impl HeatMap {
                 for (cell, column) in cells.iter().zip(0..columns) {
                     let Some(cell) = cell else { continue };
                     let (from, to) = (edge(column), edge(column + 1));
-                    let (fill, ink) =
-                        if cell.flagged { (FLAGGED, BLACK) } else { shade(cell.value) };
-                    canvas.block((from, y), ((to - 2).max(from + 1), y + row_height - 2), fill);
+                    let fill = if cell.flagged { ALARM.mix(0.5) } else { shade(cell.value) };
+                    let corners = [(from, y), ((to - 2).max(from + 1), y + row_height - 2)];
+                    canvas.add(&Rectangle::new(corners, fill.filled()));
+                    canvas.mark(
+                        corners[0],
+                        corners[1],
+                        &self.value(cell, column as usize, row as usize),
+                    );
                     if text_width(&cell.text) <= to - from {
                         canvas.text(
                             &cell.text,
                             (from.midpoint(to) - 1, middle - 1),
                             HPos::Center,
-                            ink,
+                            INK,
                         );
                     }
                 }
@@ -85,10 +91,18 @@ impl HeatMap {
             canvas.text(&shortened(&self.x_title, 56), middle, HPos::Center, QUIET);
         })
     }
+
+    fn value(&self, cell: &HeatCell, column: usize, row: usize) -> String {
+        let column = self.columns.get(column).map_or("", String::as_str);
+        let Self { x_title, y_title, rows, flag, .. } = self;
+        let mut value = format!("{x_title} {column}, {y_title} {}: {}", rows[row], cell.text);
+        value.extend(cell.flagged.then(|| format!(", {flag}")));
+        value
+    }
 }
 
-/// The fill and the ink for a value, by its ratio to the others if all are positive.
-fn shading(values: impl Iterator<Item = f64>) -> impl Fn(f64) -> (RGBColor, RGBColor) {
+/// The fill for a value, by its ratio to the others if all are positive.
+fn shading(values: impl Iterator<Item = f64>) -> impl Fn(f64) -> RGBAColor {
     let finite = values.filter(|value| value.is_finite());
     let (low, high) =
         finite.fold((f64::MAX, f64::MIN), |(low, high), it| (low.min(it), high.max(it)));
@@ -99,10 +113,6 @@ fn shading(values: impl Iterator<Item = f64>) -> impl Fn(f64) -> (RGBColor, RGBC
             (value - low) / (high - low)
         };
         let depth = if depth.is_finite() { depth } else { 0.0 };
-        let mix =
-            |from: u8, to: u8| (f64::from(from) * (1.0 - depth) + f64::from(to) * depth) as u8;
-        let fill =
-            RGBColor(mix(PALEST.0, DEEPEST.0), mix(PALEST.1, DEEPEST.1), mix(PALEST.2, DEEPEST.2));
-        (fill, if depth > 0.7 { WHITE } else { BLACK })
+        SHADE.mix(((FAINTEST + (DEEPEST - FAINTEST) * depth) * 100.0).round() / 100.0)
     }
 }

@@ -32,6 +32,8 @@ pub struct Series {
     name: String,
     pub(super) dots: Vec<Dot>,
     pub(super) stroke: Stroke,
+    /// What to call the place of each dot, where the axis has no name for it.
+    places: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,7 +48,17 @@ pub(super) enum Stroke {
 impl Series {
     /// Dots joined in the order given. A series with an empty name stays out of the legend.
     pub fn line(name: impl Into<String>, dots: impl IntoIterator<Item = Dot>) -> Self {
-        Self { name: name.into(), dots: dots.into_iter().collect(), stroke: Stroke::Line }
+        Self {
+            name: name.into(),
+            dots: dots.into_iter().collect(),
+            stroke: Stroke::Line,
+            places: Vec::new(),
+        }
+    }
+
+    /// Names the place of each dot, for a reader who points at it.
+    pub fn at_places(self, places: impl IntoIterator<Item = String>) -> Self {
+        Self { places: places.into_iter().collect(), ..self }
     }
 
     /// A line without dots.
@@ -130,7 +142,12 @@ impl LineChart {
                 if series.stroke == Stroke::Bars && !plot.y.log {
                     plot.bars(canvas, series, colour, shift, pitch);
                 } else {
-                    plot.series(canvas, series, colour, shift);
+                    let above = &self.series[place as usize + 1..];
+                    plot.series(canvas, series, colour, shift, plot.line_width(series, above));
+                }
+                for (index, dot) in series.dots.iter().enumerate() {
+                    let bar = (series.stroke == Stroke::Bars && !plot.y.log).then_some(pitch);
+                    plot.mark(canvas, dot, shift, bar, &self.value(series, index));
                 }
             }
             for (dot, label) in &self.markers {
@@ -141,6 +158,20 @@ impl LineChart {
         })
     }
 
+    /// `json, size 2MiB: 58 ms (interval 51 ms to 77 ms)`
+    fn value(&self, series: &Series, index: usize) -> String {
+        let (dot, y) = (series.dots[index], &self.y);
+        let place = series.places.get(index).cloned().unwrap_or_else(|| self.x.show(dot.x));
+        let place = format!("{} {place}", self.x.title);
+        let comma = if series.name.is_empty() { "" } else { ", " };
+        let mut value = format!("{}{comma}{}: {}", series.name, place.trim(), y.show(dot.y));
+        let interval = dot.interval.filter(|(low, high)| low != high);
+        value.extend(
+            interval.map(|(low, high)| format!(" (interval {} to {})", y.show(low), y.show(high))),
+        );
+        value
+    }
+
     /// How many pixels apart the series stand at one x, so that none hides another.
     fn pitch(&self, stroke: Stroke, plot: &Plot) -> i32 {
         let room = (plot.span.1 - plot.span.0) / plot.x.ticks.len().max(1) as i32;
@@ -148,7 +179,9 @@ impl LineChart {
         match stroke {
             Stroke::Bars => (room * 3 / 4 / self.series.len() as i32).clamp(2, 36),
             Stroke::Dots if self.x.has_categories() => 8,
-            Stroke::Line if only_lines && room > 60 && self.markers.is_empty() => 3,
+            Stroke::Line if only_lines && room > 60 && self.markers.is_empty() => {
+                (28 / self.series.len() as i32).clamp(3, 8)
+            }
             _ => 0,
         }
     }

@@ -17,9 +17,11 @@
 mod axis;
 mod canvas;
 mod heat_map;
+mod lanes;
 mod line;
 mod lineage;
 mod plot;
+mod stream;
 mod timeline;
 
 pub use axis::Axis;
@@ -27,6 +29,7 @@ pub(crate) use axis::LOG_SPAN;
 pub use heat_map::{HeatCell, HeatMap};
 pub use line::{Dot, LineChart, Series};
 pub(crate) use lineage::Lineage;
+pub(crate) use stream::stream;
 pub(crate) use timeline::timeline;
 
 /// The widths, in pixels, of a chart that shares a row of a page and of one that fills it.
@@ -40,7 +43,16 @@ pub struct Figure {
     /// A smaller line under the title.
     pub caption: String,
     svg: String,
-    width: i32,
+    width: Width,
+}
+
+/// How much of a row of a page a figure takes.
+#[derive(Clone, Copy, Debug)]
+enum Width {
+    Half,
+    Full,
+    /// All of it, at any width, without scaling its text.
+    Fluid,
 }
 
 impl Figure {
@@ -53,7 +65,11 @@ impl Figure {
         &self.svg
     }
 
-    pub(crate) fn is_wide(&self) -> bool {
-        self.width > HALF_WIDTH
+    pub(crate) fn class(&self) -> &'static str {
+        match self.width {
+            Width::Half => "half",
+            Width::Full => "full",
+            Width::Fluid => "fluid",
+        }
     }
 }

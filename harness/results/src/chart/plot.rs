@@ -5,7 +5,7 @@ use plotters::{prelude::*, style::text_anchor::HPos};
 use super::{
     axis::Scale,
     canvas::{Canvas, INK, LINE_HEIGHT, Pixel, QUIET, RULE, text_width},
-    line::{Series, Stroke},
+    line::{Dot, Series, Stroke},
 };
 use crate::text::shortened;
 
@@ -79,7 +79,37 @@ impl Plot {
         }
     }
 
-    pub fn series(&self, canvas: &Canvas, series: &Series, colour: RGBColor, shift: i32) {
+    /// Makes a dot, or a bar of some width, tell its value.
+    pub fn mark(&self, canvas: &Canvas, dot: &Dot, shift: i32, bar: Option<i32>, value: &str) {
+        const REACH: i32 = 7;
+        let Some((x, y)) = self.pixel(dot.x, dot.y) else { return };
+        let (x, half) = (x + shift, bar.map_or(REACH, |width| (width / 2).max(1)));
+        let foot = bar.and(self.row(0.0)).unwrap_or(y);
+        canvas.mark((x - half, y.min(foot) - REACH), (x + half, y.max(foot) + REACH), value);
+    }
+
+    /// A line is wider for each of those drawn `above` it that follow its course, so that it shows
+    /// on both sides of them.
+    pub fn line_width(&self, series: &Series, above: &[Series]) -> u32 {
+        let path =
+            |it: &Series| Vec::from_iter(it.dots.iter().filter_map(|it| self.pixel(it.x, it.y)));
+        let ours = path(series);
+        let covers = |other: &&Series| {
+            let near = |(a, b): &(&Pixel, Pixel)| (a.0 - b.0).abs() + (a.1 - b.1).abs() <= 2;
+            other.stroke != Stroke::Dashed
+                && ours.iter().zip(path(other)).filter(near).count() * 2 > ours.len()
+        };
+        2 + 3 * above.iter().filter(covers).count().min(4) as u32
+    }
+
+    pub fn series(
+        &self,
+        canvas: &Canvas,
+        series: &Series,
+        colour: RGBColor,
+        shift: i32,
+        width: u32,
+    ) {
         let place = |x, y| self.pixel(x, y).map(|(x, y)| (x + shift, y));
         let path: Vec<Pixel> = series.dots.iter().filter_map(|dot| place(dot.x, dot.y)).collect();
         let intervals = series.dots.iter().filter_map(|dot| {
@@ -103,7 +133,7 @@ impl Plot {
             }
         }
         match series.stroke {
-            Stroke::Line | Stroke::Curve => canvas.line(path, colour, 2),
+            Stroke::Line | Stroke::Curve => canvas.line(path, colour, width),
             Stroke::Dashed => canvas.dashes(path, colour, 2),
             Stroke::Dots | Stroke::Bars => {}
         }

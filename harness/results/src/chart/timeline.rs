@@ -1,135 +1,125 @@
 //! Attempts and faults over time, a lane for each executor.
 
-use std::collections::{BTreeMap, HashSet};
-
-use plotters::{prelude::*, style::text_anchor::HPos};
+use std::collections::BTreeMap;
 
 use super::{
-    Axis, FULL_WIDTH, Figure,
-    canvas::{self, ALARM, INK, LINE_HEIGHT, Legend, PALETTE, QUIET, RULE, text_width},
+    Axis, Figure,
+    canvas::text_width,
+    lanes::{self, Lane, NARROWEST, Shape, Side},
 };
-use crate::{Attempt, FiredFault, Outcome, Unit, counted};
+use crate::{Attempt, FiredFault, Outcome, Point, Unit, counted};
 
 const MOST_LANES: usize = 24;
-/// Attempts that overlap on one executor stack up to this deep.
-const MOST_TRACKS: usize = 4;
-const TRACK_HEIGHT: i32 = 16;
-/// Above the tracks of a lane, for the marks of its faults.
-const HEADROOM: i32 = 14;
-const LEFT: i32 = 96;
+const MOST_TRACKS: usize = 12;
+const TRACK_HEIGHT: i32 = 15;
+/// The ends of the axis in hundredths of a percent. What is left is for the last labels.
+const SPAN: (i32, i32) = (500, 9200);
 
-const OUTCOMES: [(Outcome, &str, RGBColor); 4] = [
-    (Outcome::Succeeded, "succeeded", RGBColor(0x8f, 0xb8, 0xe6)),
-    (Outcome::Discarded, "discarded", RGBColor(0xb4, 0xbc, 0xc5)),
-    (Outcome::Lost, "lost", PALETTE[1]),
-    (Outcome::Failed, "failed", ALARM),
+const OUTCOMES: [(Outcome, &str); 4] = [
+    (Outcome::Succeeded, "succeeded"),
+    (Outcome::Failed, "failed"),
+    (Outcome::Lost, "lost"),
+    (Outcome::Discarded, "discarded"),
 ];
 
-#[derive(Default)]
-struct Lane<'a> {
-    faults: Vec<&'a FiredFault>,
-    /// Each with its track.
-    attempts: Vec<(&'a Attempt, i32)>,
-    /// When each track is free again.
-    tracks: Vec<f64>,
-}
-
-impl Lane<'_> {
-    fn height(&self) -> i32 {
-        HEADROOM + TRACK_HEIGHT * self.tracks.len().max(1) as i32 + 4
-    }
-}
-
-pub fn timeline(title: &str, attempts: &[Attempt], faults: &[FiredFault]) -> Figure {
-    let mut lanes = lanes(attempts, faults);
-    let left_out = lanes.len().saturating_sub(MOST_LANES);
-    lanes.sort_by_key(|(_, lane)| lane.faults.is_empty());
-    lanes.truncate(MOST_LANES);
-    lanes.sort_by_key(|(executor, _)| *executor);
-
+pub fn timeline(title: &str, point: &Point) -> Figure {
+    let Point { attempts, faults, .. } = point;
     let times =
         attempts.iter().flat_map(|it| [it.start, it.end]).chain(faults.iter().map(|it| it.at));
     let scale = Axis::linear("", Unit::Seconds).zoomed().scale(times);
-    let span = (LEFT, FULL_WIDTH - 28);
-    let seen =
-        OUTCOMES.iter().filter(|(outcome, ..)| attempts.iter().any(|it| it.outcome == *outcome));
-    let legend = Legend::new(seen.map(|(_, name, colour)| (*name, *colour)), FULL_WIDTH);
-    let top = legend.height() + 6;
-    let bottom = top + lanes.iter().map(|(_, lane)| lane.height()).sum::<i32>();
+    let percent = |time| scale.pixel(time, SPAN).map(|at| f64::from(at) / 100.0);
 
-    let figure = canvas::draw(title, (FULL_WIDTH, bottom + LINE_HEIGHT + 8), |canvas| {
-        legend.draw(canvas);
-        for (x, label) in scale.labels_along(span) {
-            canvas.line([(x, top), (x, bottom + 4)], RULE, 1);
-            canvas.text(label, (x, bottom + 15), HPos::Center, QUIET);
+    let mut hits: Vec<Vec<&FiredFault>> = vec![Vec::new(); attempts.len()];
+    let mut shapes: BTreeMap<Option<u32>, Vec<Shape>> = BTreeMap::new();
+    for fault in faults {
+        match fault.attempt_among(attempts) {
+            Some(index) => hits[index].push(fault),
+            None => shapes
+                .entry(fault.executor)
+                .or_default()
+                .extend(percent(fault.at).map(|at| cross(fault, at))),
         }
-        let mut y = top;
-        for (executor, lane) in &lanes {
-            let name = executor.map_or("cluster".into(), |executor| format!("executor {executor}"));
-            canvas.text(&name, (0, y + HEADROOM + TRACK_HEIGHT / 2 - 1), HPos::Left, QUIET);
-            // Shapes that fall on the same pixels are drawn once, and failures over successes.
-            for (outcome, _, colour) in OUTCOMES {
-                let mut drawn = HashSet::new();
-                for (attempt, track) in lane.attempts.iter().filter(|it| it.0.outcome == outcome) {
-                    let ends = scale.pixel(attempt.start, span).zip(scale.pixel(attempt.end, span));
-                    if let Some((from, to)) =
-                        ends.filter(|(from, to)| drawn.insert((from / 2, to / 2, track)))
-                    {
-                        let y = y + HEADROOM + track * TRACK_HEIGHT;
-                        canvas.block(
-                            (from, y),
-                            ((to - 1).max(from + 2), y + TRACK_HEIGHT - 2),
-                            colour,
-                        );
-                    }
-                }
-            }
-            let mut marks: Vec<_> = lane
-                .faults
-                .iter()
-                .filter_map(|it| Some((scale.pixel(it.at, span)?, &it.kind)))
-                .collect();
-            marks.sort();
-            marks.dedup_by_key(|(x, _)| *x / 3);
-            for (index, &(x, kind)) in marks.iter().enumerate() {
-                let tip = y + HEADROOM - 1;
-                canvas.add(&Polygon::new(
-                    [(x - 4, tip - 8), (x + 4, tip - 8), (x, tip)],
-                    INK.filled(),
-                ));
-                let next = marks.get(index + 1).map_or(FULL_WIDTH, |(x, _)| *x);
-                if x + 14 + text_width(kind) < next {
-                    canvas.text(kind, (x + 7, tip - 6), HPos::Left, INK);
-                }
-            }
-            y += lane.height();
-            canvas.line([(0, y - 1), (span.1, y - 1)], RULE, 1);
-        }
-    });
-    let more = if left_out == 0 {
-        String::new()
-    } else {
-        format!(" Not shown: {}.", counted(left_out, "executor"))
-    };
-    figure.caption(format!(
-        "Bars are attempts and triangles are faults, in time since the sample began.{more}"
-    ))
+    }
+    for (attempt, hits) in attempts.iter().zip(&hits) {
+        let ends = percent(attempt.start).zip(percent(attempt.end));
+        shapes
+            .entry(Some(attempt.executor))
+            .or_default()
+            .extend(ends.map(|it| bar(attempt, hits, it)));
+    }
+
+    let all: usize = shapes.values().map(Vec::len).sum();
+    let mut lanes = Vec::from_iter(shapes);
+    lanes.sort_by_key(|(_, shapes)| !shapes.iter().any(|it| it.is_hit));
+    lanes.truncate(MOST_LANES);
+    lanes.sort_by_key(|(executor, _)| *executor);
+    let lanes = Vec::from_iter(lanes.into_iter().map(|(executor, shapes)| Lane {
+        name: executor.map_or("driver".into(), |executor| format!("executor {executor}")),
+        shapes: stacked(shapes),
+    }));
+    let drawn: usize = lanes.iter().map(|lane| lane.shapes.len()).sum();
+
+    let on_a_phone = (SPAN.0 * NARROWEST / 10_000, SPAN.1 * NARROWEST / 10_000);
+    let fitting = Vec::from_iter(scale.labels_along(on_a_phone).into_iter().map(|(_, it)| it));
+    let ticks = scale.ticks.iter().filter(|(_, label)| fitting.contains(&&**label));
+    let ticks = ticks.filter_map(|(time, label)| Some((percent(*time)?, label.clone()))).collect();
+    let seen =
+        OUTCOMES.iter().filter(|(outcome, _)| attempts.iter().any(|it| it.outcome == *outcome));
+    let mut caption = "Each bar is one attempt at a task, in time since the sample began: p3 is \
+        partition 3. A cross is a fault, on the attempt that it hit."
+        .to_owned();
+    if drawn < all {
+        let all = counted(all, "bar");
+        caption +=
+            &format!(" Only {drawn} of {all} and crosses fit. Faults and failures come first.");
+    }
+    lanes::draw(title, &Vec::from_iter(seen.map(|it| it.1)), ticks, lanes).caption(caption)
 }
 
-fn lanes<'a>(attempts: &'a [Attempt], faults: &'a [FiredFault]) -> Vec<(Option<u32>, Lane<'a>)> {
-    let mut lanes: BTreeMap<Option<u32>, Lane> = BTreeMap::new();
-    for fault in faults {
-        lanes.entry(fault.executor).or_default().faults.push(fault);
+fn bar(attempt: &Attempt, hits: &[&FiredFault], (from, to): (f64, f64)) -> Shape {
+    let Attempt { job, stage, partition, attempt: number, .. } = attempt;
+    let outcome = OUTCOMES.iter().find(|it| it.0 == attempt.outcome).map_or("", |it| it.1);
+    let [start, end] = [attempt.start, attempt.end].map(|time| Unit::Seconds.show(time));
+    let mut value = format!(
+        "job {job}, stage {stage}, partition {partition}, attempt {number}: {outcome}, {start} to {end}"
+    );
+    value.extend(hits.iter().map(|fault| format!("\nhit by {}", fault.kind)));
+    let (label, is_hit) = (format!("p{partition}"), !hits.is_empty());
+    Shape { from, to, class: outcome, is_hit, label, value, ..Shape::default() }
+}
+
+/// A fault that hit no one attempt, such as a killed executor.
+fn cross(fault: &FiredFault, at: f64) -> Shape {
+    Shape {
+        from: at,
+        to: at,
+        class: "failed",
+        is_hit: true,
+        label: fault.kind.clone(),
+        side: if at > 60.0 { Side::Before } else { Side::After },
+        value: format!("{} at {}: {}", fault.kind, Unit::Seconds.show(fault.at), fault.moment),
+        ..Shape::default()
     }
-    let mut in_order: Vec<&Attempt> = attempts.iter().collect();
-    in_order.sort_by(|a, b| a.start.total_cmp(&b.start));
-    for attempt in in_order {
-        let lane = lanes.entry(Some(attempt.executor)).or_default();
-        let free = lane.tracks.iter().position(|&free| free <= attempt.start);
-        let track = free.unwrap_or(lane.tracks.len()).min(MOST_TRACKS - 1);
-        lane.tracks.resize(lane.tracks.len().max(track + 1), 0.0);
-        lane.tracks[track] = attempt.end;
-        lane.attempts.push((attempt, track as i32));
-    }
-    lanes.into_iter().collect()
+}
+
+/// Puts each shape on the first track with room for it and its label, and drops those with none.
+fn stacked(mut shapes: Vec<Shape>) -> Vec<Shape> {
+    let by_time = |a: &Shape, b: &Shape| a.from.total_cmp(&b.from);
+    let rank = |shape: &Shape| (!shape.is_hit, shape.class == "succeeded");
+    shapes.sort_by(|a, b| rank(a).cmp(&rank(b)).then(by_time(a, b)));
+    let mut tracks = vec![Vec::<(f64, f64)>::new(); MOST_TRACKS];
+    shapes.retain_mut(|shape| {
+        let label = f64::from(text_width(&shape.label) + 10) * 100.0 / f64::from(NARROWEST);
+        let (from, to) = match shape.side {
+            Side::Before => (shape.from - label, shape.to + 2.0),
+            _ => (shape.from, shape.to + label),
+        };
+        let has_room = |track: &Vec<(f64, f64)>| track.iter().all(|it| it.1 <= from || to <= it.0);
+        let Some(track) = tracks.iter().position(has_room) else { return false };
+        tracks[track].push((from, to));
+        (shape.top, shape.height) = (track as i32 * TRACK_HEIGHT, TRACK_HEIGHT - 3);
+        true
+    });
+    shapes.sort_by(by_time);
+    shapes
 }

@@ -7,7 +7,7 @@ use crate::{
     Metric, Point, Unit, Verdict,
     analysis::{
         Sweep, distinct,
-        metrics::{self, ACHIEVED, ASKED, READY, bears_on, measured, telling},
+        metrics::{self, ACHIEVED, ASKED, READY, bears_on, in_words, measured, telling},
     },
     chart::{Axis, Dot, Figure, HeatCell, HeatMap, LOG_SPAN, LineChart, Series},
 };
@@ -82,7 +82,15 @@ fn title(metric: &str, rest: &str) -> String {
 /// A metric along one dimension, with a series for each level of another.
 fn along(sweep: &Sweep, metric: &str, x: usize, series: Option<usize>) -> Option<Figure> {
     let varying: Vec<usize> = [x].into_iter().chain(series).collect();
-    let slice = Slice::new(sweep, &varying, |point| telling(point, metric).is_some())?;
+    let slice = Slice::typical(sweep, &varying, metric)?;
+    let caption = |warning: &str| {
+        let mut rows = sweep.rows.iter().filter(|row| telling(row.point, metric).is_some());
+        let first = rows.next();
+        let alike = rows.all(|row| first.is_some_and(|first| first.is_measured_like(row, metric)));
+        let caveat =
+            if alike { "" } else { " Not all points were measured alike: see the findings." };
+        format!("{}{warning}{caveat}", slice.caption())
+    };
     let dimension = &sweep.dimensions[x];
     let mut levels = slice.levels(x, MOST_PLACES);
     levels.retain(|(level, _)| {
@@ -111,13 +119,13 @@ fn along(sweep: &Sweep, metric: &str, x: usize, series: Option<usize>) -> Option
         let chart = LineChart::new(
             title,
             Axis::categories(dimension.key, labels),
-            Axis::fitted(metric, unit),
+            Axis::fitted(in_words(metric), unit),
         );
         let chart = lines
             .into_iter()
             .fold(chart, |chart, (name, dots)| chart.series(Series::bars(name, dots)));
         let warning = if failed.is_empty() { "" } else { " Some of these points failed." };
-        return Some(chart.figure().caption(slice.caption() + warning));
+        return Some(chart.figure().caption(caption(warning)));
     };
     // Both axes are log or neither is, where they can be, so that growth in proportion looks straight.
     let (across, up) =
@@ -127,12 +135,12 @@ fn along(sweep: &Sweep, metric: &str, x: usize, series: Option<usize>) -> Option
         if log && span >= 2.0 { Axis::log(name, unit) } else { Axis::linear(name, unit) }
     };
     let x_axis = axis(dimension.key, Unit::Count, across).labels(numbers.into_iter().zip(labels));
-    let chart = LineChart::new(title, x_axis, axis(metric, unit, up));
+    let chart = LineChart::new(title, x_axis, axis(in_words(metric), unit, up));
     let chart =
         lines.into_iter().fold(chart, |chart, (name, dots)| chart.series(Series::line(name, dots)));
     let chart = failed.iter().fold(chart, |chart, dot| chart.marker(dot.x, dot.y, ""));
     let warning = if failed.is_empty() { "" } else { " Ringed points failed." };
-    Some(chart.figure().caption(slice.caption() + warning))
+    Some(chart.figure().caption(caption(warning)))
 }
 
 /// The largest value over the smallest, or 1 if a log axis could not show them all.
@@ -179,27 +187,30 @@ fn samples(sweep: &Sweep, metric: &str) -> Option<Figure> {
         found.filter_map(|(name, step)| Some((name, telling(slice.at(step)?, metric)?))).collect();
     let count = found.iter().map(|(_, it)| it.samples.len()).max().filter(|&count| count > 1)?;
     let x = Axis::categories("sample", (1..=count).map(|number| number.to_string()));
-    let mut chart =
-        LineChart::new(title(metric, "in each sample"), x, Axis::fitted(metric, found[0].1.unit));
+    let mut chart = LineChart::new(
+        title(metric, "in each timed sample"),
+        x,
+        Axis::fitted(in_words(metric), found[0].1.unit),
+    );
     for (name, figure) in found {
         let dots =
             figure.samples.iter().enumerate().map(|(index, &sample)| Dot::at(index as f64, sample));
         chart = chart.series(Series::line(name, dots));
     }
-    Some(chart.figure().caption(slice.caption()))
+    Some(
+        chart.figure().caption(slice.caption() + " Each dot is one sample. Warm-ups are left out."),
+    )
 }
 
 fn broadcast_parts(sweep: &Sweep) -> Option<Figure> {
     let choices =
         dimensions_for(sweep, READY).into_iter().filter(|&it| !sweep.dimensions[it].is_load());
     let series = choices.min_by_key(|&it| sweep.dimensions[it].short_key() != "serializer");
-    let slice = Slice::new(sweep, series.as_slice(), |point| {
-        BROADCAST_PARTS.iter().all(|it| measured(point, it).is_some())
-    })?;
-    let x = Axis::categories(
-        "The parts overlap, so they need not add up",
-        ["encode", "transfer", "decode", "ready"],
-    );
+    let has_parts = |point: &Point| BROADCAST_PARTS.iter().all(|it| measured(point, it).is_some());
+    let typical = series.and_then(|series| Slice::typical(sweep, &[series], READY));
+    let slice = (typical.filter(|slice| has_parts(slice.anchor())))
+        .or_else(|| Slice::new(sweep, series.as_slice(), has_parts))?;
+    let x = Axis::categories("", BROADCAST_PARTS.map(in_words));
     let mut chart =
         LineChart::new("The parts of a broadcast", x, Axis::linear("time", Unit::Seconds));
     for (name, step) in slice.series(series) {
@@ -210,7 +221,7 @@ fn broadcast_parts(sweep: &Sweep) -> Option<Figure> {
             .filter_map(|(part, at)| Some(dot(f64::from(at), measured(point, part)?)));
         chart = chart.series(Series::bars(name, dots));
     }
-    Some(chart.figure().caption(slice.caption()))
+    Some(chart.figure().caption(slice.caption() + " The parts overlap, so they need not add up."))
 }
 
 fn achieved_rate(sweep: &Sweep) -> Option<Figure> {
@@ -219,8 +230,10 @@ fn achieved_rate(sweep: &Sweep) -> Option<Figure> {
         sweep.backends().or(dimensions_for(sweep, ACHIEVED).into_iter().find(|&it| it != x));
     let varying: Vec<usize> = [x].into_iter().chain(series).collect();
     let slice = Slice::new(sweep, &varying, |point| measured(point, ACHIEVED).is_some())?;
-    let (asked, achieved) =
-        (Axis::fitted(ASKED, Unit::PerSecond), Axis::fitted(ACHIEVED, Unit::PerSecond));
+    let (asked, achieved) = (
+        Axis::fitted(in_words(ASKED), Unit::PerSecond),
+        Axis::fitted(in_words(ACHIEVED), Unit::PerSecond),
+    );
     let mut chart = LineChart::new("Achieved rate against asked rate", asked, achieved);
     let mut rates = Vec::new();
     for (name, step) in slice.series(series) {
@@ -262,13 +275,16 @@ fn percentiles(sweep: &Sweep, name: &str) -> Option<Figure> {
         Axis::fitted("latency", Unit::Seconds),
     );
     for (label, step) in slice.series(series) {
-        let Some(curve) = slice.at(step).and_then(curve) else { continue };
+        let Some(mut curve) = slice.at(step).and_then(curve) else { continue };
+        curve.retain(|(share, _)| share.is_finite());
+        let places = curve.iter().map(|(share, _)| ((share * 1e6).round() / 1e4).to_string());
+        let places = Vec::from_iter(places);
         let dots = curve
             .into_iter()
             .map(|(share, seconds)| Dot::at((-(1.0 - share).log10()).min(MOST_NINES), seconds));
-        chart = chart.series(Series::curve(label, dots));
+        chart = chart.series(Series::curve(label, dots).at_places(places));
     }
-    Some(chart.figure().caption(slice.caption()))
+    Some(chart.figure().caption(slice.caption() + " Over all timed samples together."))
 }
 
 fn latency_in_words(name: &str) -> &str {

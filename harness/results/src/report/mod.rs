@@ -2,17 +2,20 @@
 
 mod application;
 mod charts;
+mod faults;
 mod problems;
 mod scenario;
 mod settings;
 mod slice;
+mod terms;
+mod windows;
 
 use scenario::Layout;
 pub(crate) use settings::leaves;
 
 use crate::{
     Results,
-    analysis::{Sweep, checks, findings},
+    analysis::{Sweep, checks, findings, metrics},
     counted,
     page::Page,
     tables::{self, first},
@@ -23,10 +26,14 @@ const MOST_REMARKS: usize = 30;
 const MOST_SCENARIOS_WITH_CHARTS: usize = 60;
 const MOST_POINTS_WITH_EVERY_METRIC: usize = 300;
 
+const ONE_SAMPLE: &str = "This part shows one sample of each point: the first that failed, which may \
+    be a warm-up, or else the last. Charts and tables of metrics cover all timed samples.";
+
 const METHOD: &str = "A finding compares pairs of points that differ in that setting alone, and gives the \
     median of their ratios. A difference counts as real when it is at least 5% and either most pairs have \
     confidence intervals that do not overlap, or so many pairs agree that chance would explain it less than \
-    once in 100 times. Figures that are the same on every run need only differ by 1%.";
+    once in 100 times. Figures that are the same on every run need only differ by 1%. Points that were measured in \
+    different ways are never paired.";
 
 /// The whole report as one file that needs no network.
 pub fn html(results: &Results) -> String {
@@ -41,6 +48,7 @@ pub fn html(results: &Results) -> String {
     };
     let detail = results.early_end().into_iter().chain([checks(&results.points)]);
     page.verdict(results.tone(), results.headline(), detail.collect::<Vec<_>>().join(" "));
+    page.note(terms::opening(results));
     problems::add(&mut page, results);
 
     let mut layout = Layout {
@@ -74,6 +82,12 @@ pub fn html(results: &Results) -> String {
 
     page.section("Machine and settings").facts(settings::machine(results));
     sweeps.iter().for_each(|sweep| scenario::add_settings(&mut page, sweep));
+    let meanings = terms::of_metrics(metrics::all(&results.points));
+    if !meanings.is_empty() {
+        page.fold("What each metric means", |page| {
+            page.facts(meanings);
+        });
+    }
     if sweeps.iter().any(|sweep| !sweep.dimensions.is_empty()) {
         page.fold("How findings are judged", |page| {
             page.note(METHOD);
@@ -94,6 +108,11 @@ fn opening(page: &mut Page, sweep: &Sweep, heading: fn(&mut Page) -> &mut Page) 
         page.paragraph(description);
     }
     page.facts(findings);
+    if !sweep.dimensions.is_empty() {
+        page.note(terms::PAIR);
+    }
+    let meanings = terms::of_metrics(metrics::leading(sweep));
+    page.notes(meanings.into_iter().map(|(name, meaning)| format!("{name}: {meaning}")));
 }
 
 fn remarks(page: &mut Page, results: &Results) {

@@ -20,7 +20,7 @@ pub fn machine(results: &Results) -> Vec<(&'static str, String)> {
     ]
 }
 
-/// Every key of the scenario, with all its values if it was swept, and what the backends recorded.
+/// Every key that bore on the run, with all its values if it was swept, and what the backends recorded.
 pub fn settings(sweep: &Sweep) -> Vec<(String, String)> {
     let varying = sweep
         .dimensions
@@ -30,9 +30,13 @@ pub fn settings(sweep: &Sweep) -> Vec<(String, String)> {
     let mut all: Vec<(String, String)> = swept.map(|(key, values)| (key.into(), values)).collect();
     if let Some(record) = sweep.record {
         all.push(("seed".into(), record.seed.to_string()));
-        let resolved = leaves(&record.resolved)
-            .into_iter()
-            .filter(|(key, _)| !matches!(&**key, "" | "name" | "description"));
+        let on_spark = sweep.points().any(|point| point.backend == "spark");
+        let had_effect = |key: &str| match key.split('.').next() {
+            Some("" | "name" | "description" | "plan") => false,
+            Some("spark") => on_spark,
+            _ => true,
+        };
+        let resolved = leaves(&record.resolved).into_iter().filter(|(key, _)| had_effect(key));
         all.extend(resolved.map(|(key, value)| {
             (key, value.as_str().map_or_else(|| value.to_string(), Into::into))
         }));

@@ -4,7 +4,8 @@ use std::{cell::Cell, cmp::Reverse};
 
 use crate::{
     Point,
-    analysis::{Row, Sweep},
+    analysis::{Row, Sweep, grouped, metrics::telling},
+    statistics::median,
 };
 
 pub struct Slice<'a> {
@@ -13,6 +14,8 @@ pub struct Slice<'a> {
     varying: Vec<usize>,
     /// Whether levels have been left out.
     thinned: Cell<bool>,
+    /// Whether the anchor was chosen to show what a finding says.
+    is_typical: bool,
 }
 
 impl<'a> Slice<'a> {
@@ -39,7 +42,48 @@ impl<'a> Slice<'a> {
             .filter(applies)
             .filter(|row| suits(row.point))
             .max_by_key(preference)?;
-        Some(Self { sweep, anchor, varying: varying.to_vec(), thinned: Cell::new(false) })
+        Some(Self {
+            sweep,
+            anchor,
+            varying: varying.to_vec(),
+            thinned: Cell::new(false),
+            is_typical: false,
+        })
+    }
+
+    /// Anchors where the first of the `varying` dimensions has most nearly its median effect on the
+    /// metric, so that a chart shows what the finding about that dimension says.
+    pub fn typical(sweep: &'a Sweep<'a>, varying: &[usize], metric: &str) -> Option<Self> {
+        let any = Self::new(sweep, varying, |point| telling(point, metric).is_some())?;
+        let mut distances = Vec::new();
+        let (x, count) = (varying[0], sweep.dimensions[varying[0]].levels.len());
+        let others = if sweep.dimensions[x].is_load() {
+            count - 1..count
+        } else {
+            1..count.min(MOST_SERIES)
+        };
+        for level in others {
+            let effects = sweep.pairs(x, 0, level).into_iter().filter_map(|(from, to)| {
+                let ratio = telling(to.point, metric)?.median / telling(from.point, metric)?.median;
+                (from.is_measured_like(to, metric) && ratio.ln().is_finite())
+                    .then(|| (from, ratio.ln()))
+            });
+            let effects = Vec::from_iter(effects);
+            let middle = median(&Vec::from_iter(effects.iter().map(|it| it.1))).unwrap_or(0.0);
+            distances.extend(effects.into_iter().map(|(row, effect)| {
+                let mut held = row.place.clone();
+                varying.iter().for_each(|&dimension| held[dimension] = None);
+                (held, (row, (effect - middle).abs()))
+            }));
+        }
+        let cuts = grouped(distances);
+        let fullest = cuts.iter().map(|(_, pairs)| pairs.len()).max();
+        let full = cuts.iter().filter(|(_, pairs)| Some(pairs.len()) == fullest);
+        let scored = full.map(|(_, pairs)| (pairs[0].0, pairs.iter().map(|it| it.1).sum::<f64>()));
+        Some(match scored.min_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((anchor, _)) => Self { anchor, is_typical: cuts.len() > 1, ..any },
+            None => any,
+        })
     }
 
     pub fn anchor(&self) -> &'a Point {
@@ -85,7 +129,8 @@ impl<'a> Slice<'a> {
         let by_backend = self.sweep.backends().is_some_and(|it| self.varying.contains(&it));
         let simulated =
             (self.anchor.point.simulated && !by_backend).then(|| "Simulated.".to_owned());
-        let fixed = (!fixed.is_empty()).then(|| format!("At {fixed}."));
+        let why = if self.is_typical { ", where the effect is nearest its median" } else { "" };
+        let fixed = (!fixed.is_empty()).then(|| format!("At {fixed}{why}."));
         simulated
             .into_iter()
             .chain(fixed)

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    AccumulatorResult, Verdict,
+    AccumulatorResult, Reading, Verdict,
     analysis::{Row, Sweep, grouped},
     counted,
     format::abridged,
@@ -27,7 +27,12 @@ pub fn outcomes(sweep: &Sweep) -> Grid {
         Grid::new(["accumulator", "expected", "observed", "outcome", "where"].map(Column::words));
     for ((name, expected, observed, _, failed), found) in outcomes {
         let (row, result) = found[0];
-        let name = Cell::from(name).aside(&result.kind);
+        // A stream's value is that of one window, which must not pass for the whole stream's.
+        let name = match result.readings.last().and_then(Reading::window) {
+            Some(last) => Cell::from(format!("{name} in window {last}, the last")),
+            None => Cell::from(name),
+        };
+        let name = name.aside(&result.kind);
         grid.row([
             name,
             value(expected),
@@ -39,7 +44,16 @@ pub fn outcomes(sweep: &Sweep) -> Grid {
     grid
 }
 
-/// An accumulator after each action or window.
+/// What was read, and what was expected if that is something else.
+pub fn observed(reading: &Reading) -> Cell {
+    let cell = value(&reading.observed);
+    if reading.expected == reading.observed {
+        return cell;
+    }
+    cell.tone(Tone::Caution).aside(format!("expected {}", value(&reading.expected).text))
+}
+
+/// An accumulator after each action.
 pub fn readings(result: &AccumulatorResult) -> Grid {
     let mut grid = Grid::new(["after", "expected", "observed"].map(Column::words));
     for reading in &result.readings {

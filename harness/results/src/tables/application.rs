@@ -32,8 +32,7 @@ pub fn of<'a>(sweep: &Sweep<'a>) -> Option<(&'a Application, Option<String>)> {
     let found = sweep.rows.iter().filter_map(|row| Some((row, row.point.application.as_ref()?)));
     let (row, application) = found.min_by_key(|(row, _)| row.point.standing())?;
     let which = (sweep.rows.len() > 1).then(|| {
-        let place = sweep.describe(row, &[]);
-        format!("This is the application at {place}. results.json has it for every point.")
+        format!("This is the application{}. results.json has it for every point.", sweep.at(row))
     });
     Some((application, which))
 }

@@ -45,7 +45,7 @@ pub fn side_by_side(sweep: &Sweep, width: usize) -> Vec<Grid> {
             .iter()
             .map(|it| Column::figures(format!("{}/{}", it.label, backends[0].label)));
         let mut part = Grid::new(own.chain(ratios));
-        part.columns[0].group = name.into();
+        part.columns[0].group = metrics::in_words(name).into();
         part.rows = lines.iter().map(|line| figures(line, name)).collect();
         match grids.last_mut().filter(|grid| grid.has_room_for(&part, width)) {
             Some(grid) => grid.extend([part]),

@@ -5,10 +5,11 @@ pub mod application;
 pub mod backends;
 pub mod findings;
 pub mod points;
+pub mod windows;
 
 use crate::{
     Metric, Point, Results, Unit, Verdict,
-    analysis::{Row, Sweep, grouped},
+    analysis::{Row, Sweep, grouped, metrics},
     grid::{Cell, Column, Grid, Tone},
     run::Standing,
     show_percent,
@@ -19,6 +20,14 @@ use crate::{
 fn heading(name: &str, column: fn(String) -> Column) -> Column {
     let (group, title) = name.rsplit_once('.').unwrap_or(("", name));
     column(title.into()).under(group)
+}
+
+/// A metric's name as a heading in two lines.
+fn metric_heading(name: &str) -> Column {
+    match metrics::in_words(name).rsplit_once(' ').filter(|_| metrics::is_known(name)) {
+        Some((group, title)) => Column::figures(title).under(group),
+        None => heading(metrics::in_words(name), Column::figures),
+    }
 }
 
 /// The columns that say which point a row is, for the first `count` dimensions.
@@ -58,7 +67,8 @@ pub fn key(points: &[Point]) -> String {
     let metrics = || points.iter().flat_map(|point| point.metrics.values());
     let most_samples = metrics().map(|metric| metric.samples.len()).max();
     let sentences = [
-        (most_samples.is_some(), "Figures are medians."),
+        (points.len() > 1, "A point is one combination of settings."),
+        (most_samples.is_some(), "Figures are medians of the timed runs (samples)."),
         (
             metrics().any(|it| !spread(it).is_empty()),
             "± reaches the far end of a 95% confidence interval.",
@@ -68,10 +78,7 @@ pub fn key(points: &[Point]) -> String {
             "There are too few samples for confidence intervals, which take 6.",
         ),
         (points.iter().any(|point| point.simulated), "~ marks simulated time."),
-        (
-            points.iter().any(crate::analysis::metrics::fell_behind),
-            "! marks a rate that was not sustained.",
-        ),
+        (points.iter().any(metrics::fell_behind), "! marks a rate that was not sustained."),
     ];
     sentences
         .into_iter()

@@ -1,6 +1,6 @@
 //! Tables with a row for each point.
 
-use super::{absent, axis_cells, axis_columns, heading, median_cell, spread};
+use super::{absent, axis_cells, axis_columns, median_cell, metric_heading, spread};
 use crate::{
     Point, Unit, Verdict,
     analysis::{
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Not a metric, but shown like one.
-const FAULTS: &str = "faults.fired";
+const FAULTS: &str = "faults.injected";
 
 /// The metrics that matter for these points, in as few tables of at most `width` characters as
 /// will hold those that must be seen. Others are added while there is room.
@@ -71,7 +71,7 @@ pub fn full(sweep: &Sweep) -> Grid {
 
 /// Every metric of one point, a row each.
 pub fn single(point: &Point) -> Grid {
-    let figures = ["median", "95% interval", "cold", "samples"].map(Column::figures);
+    let figures = ["median", "95% interval", "before warm-up", "samples"].map(Column::figures);
     let mut grid = Grid::new([Column::words("metric")].into_iter().chain(figures));
     for name in metrics::all([point]) {
         let Some(metric) = measured(point, name) else { continue };
@@ -83,7 +83,7 @@ pub fn single(point: &Point) -> Grid {
         };
         let cold = metric.cold.map_or_else(absent, |cold| show(cold).into());
         grid.row([
-            name.into(),
+            metrics::in_words(name).into(),
             median_cell(point, metric),
             interval,
             cold,
@@ -116,7 +116,7 @@ fn verdicts(sweep: &Sweep) -> Grid {
 }
 
 fn metric(sweep: &Sweep, name: &str, with_spread: bool) -> Grid {
-    one_column(sweep, heading(name, Column::figures), |point| {
+    one_column(sweep, metric_heading(name), |point| {
         let Some(metric) = measured(point, name) else {
             let fired = name == FAULTS && point.verdict != Verdict::Skipped;
             return if fired {

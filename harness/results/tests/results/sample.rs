@@ -159,12 +159,12 @@ fn add_faults(point: &mut Point) {
             outcome,
         });
         if outcome == Outcome::Failed {
-            let moment = format!("partition {partition}, attempt 0");
+            let moment = format!("job 0, stage 0, partition {partition}, attempt 0");
             point.faults.push(FiredFault {
                 kind: "task-failure".into(),
                 moment,
                 executor: Some(executor),
-                at: end,
+                at: start,
             });
         }
     }
@@ -226,4 +226,32 @@ pub fn full_of(text: &str) -> Results {
         json = json.replace(word, &format!("{inner}{}", word.len()));
     }
     serde_json::from_str(&json.replace("\"0.3\"", &quoted)).unwrap()
+}
+
+/// Six windows over a table that is reloaded after three, without a crash and with one in window 4.
+pub fn stream() -> Results {
+    sweep(&[numbers("faults.driver_crash", Unit::Count, &[0.0, 0.1])], &["local"], |point| {
+        let reading = |window: u32| {
+            let total = json!(100 + window);
+            Reading { after: format!("window {window}"), expected: total.clone(), observed: total }
+        };
+        let (expected, observed, readings) =
+            (json!(105), json!(105), (0..6).map(reading).collect());
+        let hits = AccumulatorResult {
+            kind: "count".into(),
+            expected,
+            observed,
+            readings,
+            ..Default::default()
+        };
+        point.accumulators.insert("hits".into(), hits);
+        let stored =
+            |window| StoredWindow { window, versions: [("geo".into(), window / 3)].into() };
+        point.windows = (0..6).map(stored).collect();
+        if point.labels["faults.driver_crash"] != "0" {
+            let (kind, moment) = ("driver-crash".into(), "window 4, once counted".into());
+            point.faults.push(FiredFault { kind, moment, executor: None, at: 0.5 });
+            point.faults_fired = 1;
+        }
+    })
 }

@@ -1,6 +1,11 @@
-//! The shell of every HTML page: one file, no network, no scripts. All text is escaped here.
+//! The shell of every HTML page: one file that needs no network. All text is escaped here.
+//!
+//! Its scripts sort tables and show the values of charts. Everything can be read without them.
+
+mod table;
 
 use askama::Template;
+use table::Table;
 
 use crate::{
     chart::{Figure, Lineage},
@@ -36,7 +41,7 @@ enum Block {
     Facts(Vec<(String, String)>),
     Code(String),
     Figures(Vec<Figure>),
-    Grid(Grid),
+    Grid(Table),
     Lineage(Lineage),
     FoldStart(String),
     FoldEnd,
@@ -112,7 +117,7 @@ impl Page {
     }
 
     pub fn grid(&mut self, grid: Grid) -> &mut Self {
-        self.push(Block::Grid(grid))
+        self.push(Block::Grid(Table::new(self.blocks.len(), grid)))
     }
 
     pub(crate) fn lineage(&mut self, lineage: Lineage) -> &mut Self {
