@@ -14,7 +14,6 @@
 
 mod blob;
 mod count;
-mod count_by_key;
 mod distinct;
 mod extreme;
 mod float_sum;
@@ -23,20 +22,19 @@ mod histogram;
 mod key;
 mod key_table;
 mod list;
-mod set;
+mod per_key;
 mod stats;
 mod sum;
 mod top_k;
 
 pub use count::Count;
-pub use count_by_key::CountByKey;
 pub use distinct::{Distinct, Estimate};
 pub use extreme::{Extreme, Max, Min, Number};
 pub use float_sum::FloatSum;
 pub use heavy_hitters::{HeavyHitters, Hitter, Hitters};
 pub use histogram::{Bucket, Histogram};
 pub use list::List;
-pub use set::Set;
+pub use per_key::{CountByKey, Set};
 pub use stats::{Stats, Summary};
 pub use sum::Sum;
 pub use top_k::TopK;
