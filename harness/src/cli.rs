@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     Castally, commands,
@@ -21,7 +21,7 @@ Exit codes: 0 all held, 1 a check failed or something regressed, 2 bad usage or 
 /// Benchmarks and chaos-tests Spark-style broadcast variables and accumulators
 #[derive(Parser)]
 #[command(name = "castally", version, after_help = EXAMPLES)]
-pub(crate) struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -58,7 +58,7 @@ impl Command {
             Self::New(args) => args.execute(castally),
             Self::List(args) => args.execute(castally),
             Self::Schema(args) => args.execute(castally),
-            Self::Completions(args) => args.execute(castally),
+            Self::Completions(args) => args.execute(Cli::command()),
         }
     }
 }

@@ -41,30 +41,17 @@ mod outline;
 mod paired;
 mod plan;
 mod program;
+mod registry;
+mod selection;
 pub mod steps;
 pub mod tally;
 
 use std::process::ExitCode;
 
 pub use allocator::Allocator;
-use backend::{Backend, BackendError, BackendName, local::Local, sim::Sim};
 use castally_process::interrupt;
 pub use json::Json;
-use kinds::Kinds;
-use steps::Steps;
-
-/// The whole command line, with the kinds and steps that it knows.
-#[derive(Clone)]
-pub struct Castally {
-    pub kinds: Kinds,
-    pub steps: Steps,
-}
-
-impl Default for Castally {
-    fn default() -> Self {
-        Self { kinds: Kinds::built_in(), steps: Steps::default() }
-    }
-}
+pub use registry::Castally;
 
 impl Castally {
     /// Runs the command that the process's arguments name, or serves as the driver or an
@@ -72,13 +59,5 @@ impl Castally {
     pub fn main(&self) -> ExitCode {
         backend::local::serve_if_child(self);
         cli::main(self)
-    }
-
-    fn backend(&self, name: BackendName) -> Result<Box<dyn Backend>, BackendError> {
-        match name {
-            BackendName::Local => Ok(Box::new(Local::new(self)?)),
-            BackendName::Sim => Ok(Box::new(Sim::new(self))),
-            BackendName::Spark => backend::spark::backend(),
-        }
     }
 }

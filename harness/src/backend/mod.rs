@@ -1,6 +1,7 @@
 //! Backends run a point and say what happened. They never judge it.
 
 pub mod local;
+pub(crate) mod named;
 pub mod sim;
 pub mod spark;
 
@@ -9,7 +10,10 @@ use std::{collections::BTreeMap, time::Duration};
 pub use castally_scenario::BackendName;
 use castally_scenario::{Scenario, data::Data};
 
-use crate::observation::{Leftover, Observation};
+use crate::{
+    links::CannotShape,
+    observation::{Leftover, Observation},
+};
 
 pub trait Backend {
     /// What this backend makes of a point, before anything starts.
@@ -66,5 +70,11 @@ pub enum BackendError {
 impl From<castally_spark::Unavailable> for BackendError {
     fn from(unavailable: castally_spark::Unavailable) -> Self {
         Self::Unavailable(unavailable.0)
+    }
+}
+
+impl From<CannotShape> for BackendError {
+    fn from(error: CannotShape) -> Self {
+        Self::Unavailable(error.to_string())
     }
 }

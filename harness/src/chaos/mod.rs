@@ -12,6 +12,7 @@ mod shrink;
 mod summary;
 mod trial;
 
+pub use replay::search_and_shrink;
 pub use scale::scale_down;
 pub use search::{Limit, Search};
 pub use summary::Summary;

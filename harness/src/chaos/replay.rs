@@ -8,14 +8,15 @@ use std::{
 use castally_results::write_atomically;
 use castally_scenario::Scenario;
 
-use super::{Search, runner::TrialRunner, search::Specimen, shrink::shrink, summary::Finding};
+use super::{
+    Search, Summary, runner::TrialRunner, search::Specimen, shrink::shrink, summary::Finding,
+};
 use crate::{
-    backend::BackendName,
     check::{Symptom, fault_in_words},
-    commands::selection,
     failure::Failure,
     interrupt,
-    measure::{file_name, shell_path},
+    measure::{file_name, progress_bar, shell_path},
+    selection,
 };
 
 /// After this long, shrinking settles for what it has.
@@ -23,7 +24,18 @@ const SHRINKING_TIME: Duration = Duration::from_secs(60);
 /// Real processes do not repeat themselves, so their replay is tried this often.
 const REAL_REPLAYS: u32 = 5;
 
-pub(super) fn save(
+/// Searches, then shrinks each finding and saves it into `out`.
+pub fn search_and_shrink(search: &Search, out: &Path) -> Result<Summary, Failure> {
+    let bar = progress_bar(1000);
+    let (mut summary, specimens) = search.run(&bar)?;
+    for (symptom, specimen) in specimens {
+        bar.set_message(format!("shrinking the {symptom}"));
+        summary.findings.push(save(search, symptom, specimen, out)?);
+    }
+    Ok(summary)
+}
+
+fn save(
     search: &Search,
     symptom: Symptom,
     specimen: Specimen,
@@ -53,10 +65,10 @@ pub(super) fn save(
     let saved = castally_scenario::load(&path, &selection::options(search.castally));
     let saved = saved.map_err(|error| Failure::CouldNotRun(error.into()))?.base;
     let mut runner = search.runner().map_err(Failure::could_not_run)?;
-    let replays = match search.backend {
+    let replays = match search.is_simulated {
         _ if interrupt::requested() => 0,
-        BackendName::Sim => 1,
-        _ => REAL_REPLAYS,
+        true => 1,
+        false => REAL_REPLAYS,
     };
     let reproduced =
         (0..replays).filter(|_| show(&mut runner, 0, &saved, symptom).is_some()).count();

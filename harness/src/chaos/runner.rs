@@ -81,7 +81,8 @@ impl<'a> TrialRunner<'a> {
             Err(error) => return Err(error),
         };
         let oracle = &self.oracles.get(self.castally, trial, data);
-        let checker = Checker { kinds, scenario: trial, data, oracle, spark_semantics: false };
+        let spark_semantics = self.backend.support(trial).spark_semantics;
+        let checker = Checker { kinds, scenario: trial, data, oracle, spark_semantics };
         let mut findings = checker.sample(&observation);
         findings.problems.extend(check::closed(&leftovers).problems);
         // Whether a given fault or failure comes about is up to the draw.

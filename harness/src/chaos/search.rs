@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::Path,
     sync::{
         Mutex, PoisonError,
         atomic::{AtomicBool, AtomicU64, Ordering},
@@ -17,7 +16,7 @@ use castally_scenario::{Scenario, data::DataStore};
 use indicatif::ProgressBar;
 
 use super::{
-    Summary, Variation, replay,
+    Summary, Variation,
     runner::{TrialResult, TrialRunner},
     summary::FaultCount,
     trial::{TRIALS_PER_DATA, lacks},
@@ -28,7 +27,6 @@ use crate::{
     check::Symptom,
     failure::Failure,
     interrupt,
-    measure::progress_bar,
 };
 
 /// The search ends after this many hangs or crashes, since each can cost a whole timeout.
@@ -43,6 +41,8 @@ pub enum Limit {
 pub struct Search<'a> {
     pub castally: &'a Castally,
     pub backend: BackendName,
+    /// Whether the backend says that its time is virtual, and so that a trial repeats exactly.
+    pub is_simulated: bool,
     /// Already scaled down. Trials take them in turn, the first time each as it is written.
     pub points: Vec<Scenario>,
     pub store: Mutex<DataStore>,
@@ -111,19 +111,22 @@ struct Shared {
     started: Instant,
     next: AtomicU64,
     stop: AtomicBool,
-    tally: Mutex<Totals>,
+    totals: Mutex<Totals>,
     bar: ProgressBar,
 }
 
 impl Search<'_> {
-    /// Searches, then shrinks each finding and saves it into `out`.
-    pub fn run(&self, out: &Path) -> Result<Summary, Failure> {
+    /// A summary with no findings yet, and the simplest trial of each symptom in each scenario.
+    pub(super) fn run(
+        &self,
+        bar: &ProgressBar,
+    ) -> Result<(Summary, Vec<(Symptom, Specimen)>), Failure> {
         let shared = Shared {
             started: Instant::now(),
             next: AtomicU64::new(0),
             stop: AtomicBool::new(false),
-            tally: Mutex::default(),
-            bar: progress_bar(1000),
+            totals: Mutex::default(),
+            bar: bar.clone(),
         };
         let ended: Result<(), BackendError> = thread::scope(|scope| {
             let work =
@@ -137,13 +140,12 @@ impl Search<'_> {
         if let Err(BackendError::Unavailable(cause)) = ended {
             return Err(Failure::could_not_run(cause));
         }
-        let tally = shared.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let mut summary = self.summary(&tally, seconds);
-        for ((_, symptom), specimen) in tally.specimens {
-            shared.bar.set_message(format!("shrinking the {symptom}"));
-            summary.findings.push(replay::save(self, symptom, specimen, out)?);
-        }
-        Ok(summary)
+        let totals = shared.totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let summary = self.summary(&totals, seconds);
+        Ok((
+            summary,
+            totals.specimens.into_iter().map(|((_, symptom), it)| (symptom, it)).collect(),
+        ))
     }
 
     pub(super) fn runner(&self) -> Result<TrialRunner<'_>, BackendError> {
@@ -172,26 +174,26 @@ impl Search<'_> {
                 point => self.variation.trial(point, number),
             };
             let outcome = runner.run(index, &trial)?;
-            let mut tally = shared.tally.lock().unwrap_or_else(PoisonError::into_inner);
-            tally.count(number, index, &trial, &outcome);
-            shared.stop.fetch_or(tally.hangs >= MOST_HANGS, Ordering::Relaxed);
+            let mut totals = shared.totals.lock().unwrap_or_else(PoisonError::into_inner);
+            totals.count(number, index, &trial, &outcome);
+            shared.stop.fetch_or(totals.hangs >= MOST_HANGS, Ordering::Relaxed);
             let position = (progress * 1000.0) as u64;
             if position > shared.bar.position() {
-                let trials = counted(tally.trials as usize, "trial");
+                let trials = counted(totals.trials as usize, "trial");
                 shared.bar.set_position(position);
-                shared.bar.set_message(format!("{trials}, {} failed", tally.failed));
+                shared.bar.set_message(format!("{trials}, {} failed", totals.failed));
             }
         }
     }
 
-    fn summary(&self, tally: &Totals, seconds: f64) -> Summary {
+    fn summary(&self, totals: &Totals, seconds: f64) -> Summary {
         let count = |&kind: &FaultKind| {
-            let mut count = tally.faults.get(&kind).cloned().unwrap_or_default();
+            let mut count = totals.faults.get(&kind).cloned().unwrap_or_default();
             let lacking: Option<Vec<_>> = self.points.iter().map(|it| lacks(it, kind)).collect();
             count.needs = lacking.and_then(|needs| needs.first().copied());
             (kind, count)
         };
-        let cut_short = match tally.hangs {
+        let cut_short = match totals.hangs {
             _ if interrupt::requested() => Some("the search was interrupted".into()),
             MOST_HANGS.. => Some(format!("the search ended after {MOST_HANGS} hangs or crashes")),
             _ => None,
@@ -204,13 +206,13 @@ impl Search<'_> {
             backend: self.backend.to_string(),
             seed: self.points[0].seed,
             threads: self.threads,
-            trials: tally.trials,
-            failed_trials: tally.failed,
-            attempts: tally.attempts,
+            trials: totals.trials,
+            failed_trials: totals.failed,
+            attempts: totals.attempts,
             seconds,
-            trials_per_second: tally.trials as f64 / seconds,
+            trials_per_second: totals.trials as f64 / seconds,
             cut_short,
-            faults: self.variation.kinds.iter().chain(tally.faults.keys()).map(count).collect(),
+            faults: self.variation.kinds.iter().chain(totals.faults.keys()).map(count).collect(),
             findings: Vec::new(),
         }
     }

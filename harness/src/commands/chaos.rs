@@ -18,7 +18,7 @@ use super::{
 use crate::{
     Castally,
     backend::BackendName,
-    chaos::{Limit, Search, Variation, scale_down},
+    chaos::{Limit, Search, Variation, scale_down, search_and_shrink},
     failure::{CommandResult, Conclusion, Failure},
     interrupt, measure,
 };
@@ -88,10 +88,12 @@ impl Args {
         if self.out.is_some() {
             measure::check_writable(&out)?;
         }
+        let (points, is_simulated) = points(castally, &sweeps, backend)?;
         let search = Search {
             castally,
             backend,
-            points: points(castally, &sweeps, backend)?,
+            is_simulated,
+            points,
             store: Mutex::new(store),
             variation: Variation {
                 kinds: if self.faults.is_empty() {
@@ -100,13 +102,13 @@ impl Args {
                     self.faults.clone()
                 },
                 shape: !self.keep_shape,
-                network: !self.keep_shape && backend == BackendName::Sim,
+                network: !self.keep_shape && is_simulated,
             },
-            limit: self.limit(backend),
+            limit: self.limit(is_simulated),
             threads: self.threads.map_or(run.machine.cores as usize, NonZeroUsize::get),
         };
         interrupt::catch();
-        let summary = search.run(&out)?;
+        let summary = search_and_shrink(&search, &out)?;
         if self.json { print_json(&summary) } else { print(&summary.styled()) }?;
         if self.out.is_some() || !summary.findings.is_empty() {
             write_atomically(out.join(SUMMARY_FILE), summary.to_json())
@@ -119,8 +121,8 @@ impl Args {
         }
     }
 
-    fn limit(&self, backend: BackendName) -> Limit {
-        let usual = if backend == BackendName::Sim { 5000 } else { 50 };
+    fn limit(&self, is_simulated: bool) -> Limit {
+        let usual = if is_simulated { 5000 } else { 50 };
         match (self.time, self.trials) {
             (Some(time), _) => Limit::Time(time.0),
             (_, Some(trials)) => Limit::Trials(trials.get()),
@@ -129,12 +131,13 @@ impl Args {
     }
 }
 
-/// The points that the backend can run, scaled down. Says what it changed or left out.
+/// The points that the backend can run, scaled down, and whether it simulates them. Says what it
+/// changed or left out.
 fn points(
     castally: &Castally,
     sweeps: &[Sweep],
     on: BackendName,
-) -> Result<Vec<Scenario>, Failure> {
+) -> Result<(Vec<Scenario>, bool), Failure> {
     let backend = castally.backend(on).map_err(Failure::could_not_run)?;
     let mut points = Vec::new();
     for sweep in sweeps {
@@ -162,5 +165,6 @@ fn points(
     if points.is_empty() {
         return Err(Failure::could_not_run(format!("no point can run on {on}")));
     }
-    Ok(points)
+    let is_simulated = backend.support(&points[0]).simulated;
+    Ok((points, is_simulated))
 }

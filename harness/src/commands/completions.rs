@@ -1,14 +1,9 @@
 //! `castally completions`: a completion script for a shell.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::stdout::print;
-use crate::{
-    Castally,
-    cli::Cli,
-    failure::{CommandResult, Conclusion},
-};
+use crate::failure::{CommandResult, Conclusion};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,9 +20,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
+    pub fn execute(self, mut cli: clap::Command) -> CommandResult {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "castally", &mut script);
+        clap_complete::generate(self.shell, &mut cli, "castally", &mut script);
         print(&String::from_utf8_lossy(&script))?;
         Ok(Conclusion::Held)
     }

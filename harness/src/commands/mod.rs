@@ -14,5 +14,6 @@ pub mod plan;
 pub mod report;
 pub mod run;
 pub mod schema;
-pub mod selection;
 mod stdout;
+
+use crate::selection;

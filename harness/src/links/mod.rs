@@ -17,10 +17,14 @@ use castally_process::{Process, output};
 use castally_scenario::LinkRate;
 
 pub(crate) use self::setup::Link;
-use crate::backend::BackendError;
 
 /// A driver and 64 executors.
 pub const MAX_HOSTS: usize = 65;
+
+/// Why this machine cannot have the network that was asked for.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct CannotShape(String);
 
 /// Hosts that can reach each other and nothing else. Host 0 is the driver's.
 pub struct Network {
@@ -34,15 +38,15 @@ pub struct Network {
 
 impl Network {
     /// Creates `hosts` hosts, each of which sends and receives at `rate`.
-    pub fn create(hosts: usize, rate: LinkRate) -> Result<Self, BackendError> {
+    pub fn create(hosts: usize, rate: LinkRate) -> Result<Self, CannotShape> {
         if hosts > MAX_HOSTS {
-            return Err(BackendError::Unavailable(format!(
+            return Err(CannotShape(format!(
                 "cluster.link shapes at most {} executors; `--backend sim` simulates more",
                 MAX_HOSTS - 1
             )));
         }
         Self::build(hosts, rate, false).or_else(|_| Self::build(hosts, rate, true)).map_err(|why| {
-            BackendError::Unavailable(format!(
+            CannotShape(format!(
                 "cluster.link cannot shape links here: {why}\nIt needs Linux with util-linux and \
                  iproute2, and root or unprivileged user namespaces. `--backend sim` simulates \
                  links anywhere."

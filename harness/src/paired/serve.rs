@@ -13,11 +13,11 @@ use super::protocol::{self, Greeting, Offer, Reply, Request, Setup};
 use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName, Subject},
-    commands::selection::{Selection, backend_for, refuse_too_large},
     failure::{CommandResult, Conclusion, Failure},
     interrupt,
     measure::{Invocation, Measurement, Scheduled, schedule},
     oracle::Oracles,
+    selection::{Selection, backend_for, refuse_too_large},
 };
 
 /// Answers requests on standard input until it closes.

@@ -5,7 +5,12 @@ use std::path::PathBuf;
 use castally_results::Unit;
 use castally_scenario::{MetricUnit, MetricUse, Options, Size, Sweep, limits};
 
-use crate::{Castally, backend::BackendName, failure::Failure, measure};
+use crate::{
+    Castally,
+    backend::{BackendName, named::has_executors_here},
+    failure::Failure,
+    measure,
+};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Selection {
@@ -103,7 +108,7 @@ pub fn one_backend(
     }
 }
 
-pub(super) fn warn(warning: &str) {
+pub fn warn(warning: &str) {
     let style = anstyle::AnsiColor::Yellow.on_default().bold();
     anstream::eprintln!("{style}warning:{style:#} {warning}");
 }
@@ -141,15 +146,11 @@ pub fn refuse_too_large<'a>(
 }
 
 /// Why a machine with this much `memory` (0 if unknown) cannot run `sweep` on `backend`.
-pub(super) fn too_large(sweep: &Sweep, backend: BackendName, memory: u64) -> Option<String> {
+pub fn too_large(sweep: &Sweep, backend: BackendName, memory: u64) -> Option<String> {
     let bytes = |size: Size| Unit::Bytes.show(size.0 as f64);
     sweep.points.iter().filter(|point| point.scenario.app.is_none()).find_map(|point| {
         let estimate = point.scenario.estimate();
-        let runs_here = match backend {
-            BackendName::Local => true,
-            BackendName::Sim => false,
-            BackendName::Spark => point.scenario.spark.master.is_none(),
-        };
+        let runs_here = has_executors_here(backend, &point.scenario);
         let needed = if runs_here { estimate.memory } else { estimate.data_memory };
         let reason = if runs_here && estimate.executors > limits::PROCESSES {
             format!(
