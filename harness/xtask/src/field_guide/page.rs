@@ -8,7 +8,7 @@ use castally_results::{
     printable, show_percent,
 };
 
-use crate::{
+use crate::field_guide::{
     claims::{Claim, NOT_MEASURED},
     evidence::{Gap, Side},
     finding::{Finding, NEAR, Verdict},
@@ -113,7 +113,7 @@ pub fn markdown(entries: &[Entry], runs: &[Results]) -> String {
         "# Field guide
 
 Rules of thumb about Spark's broadcasts and accumulators, each put to the test on Spark and on castally's engine.
-`scripts/field-guide` runs the scenarios and writes this page, and every verdict is worked out from their results.
+`cargo xtask field-guide` runs the scenarios and writes this page, and every verdict is worked out from their results.
 
 | Claim | Spark | Engine |
 |:--|:--|:--|

@@ -3,7 +3,7 @@
 use castally_results::{Metric, Unit, show_percent, show_ratio};
 
 use super::Claim;
-use crate::{
+use crate::field_guide::{
     evidence::{Gap, Side, metric, pooled, remark, trouble},
     finding::{Finding, Verdict, exceeds},
 };

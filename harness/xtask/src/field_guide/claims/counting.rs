@@ -3,7 +3,7 @@
 use castally_results::{Point, Unit};
 
 use super::Claim;
-use crate::{
+use crate::field_guide::{
     evidence::{Gap, Side, metric, remark, trouble},
     finding::{Finding, Verdict},
 };

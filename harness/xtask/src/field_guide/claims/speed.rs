@@ -3,7 +3,7 @@
 use castally_results::{Unit, show_ratio};
 
 use super::Claim;
-use crate::{
+use crate::field_guide::{
     evidence::{Gap, Side, metric, whole_time},
     finding::{Finding, Verdict, exceeds},
 };

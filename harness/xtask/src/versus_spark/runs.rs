@@ -1,11 +1,12 @@
-//! Finds figures in the folder that `scripts/versus-spark` fills.
+//! Finds figures in the folder that `cargo xtask versus-spark` fills.
 
 use std::{fs, path::PathBuf};
 
 use castally_results::{Better, Metric, Point, RESULTS_FILE, Results, Verdict};
 use serde::Deserialize;
 
-use crate::{Fallible, goals::Labels};
+use super::goals::Labels;
+use crate::workspace::Fallible;
 
 pub struct Runs(pub PathBuf);
 

@@ -1,22 +1,19 @@
-//! Writes the comparison with Spark and the floor: `versus_spark RUNS REPORT.md`, which
-//! `scripts/versus-spark` calls.
-
-mod goals;
-mod runs;
-
-use std::error::Error;
+//! Writes the comparison with Spark and the floor.
 
 use castally_results::{
     Metric, Results, Unit,
     grid::{Cell, Column, Grid},
-    show_ratio, write_atomically,
+    show_ratio,
 };
-use runs::{Runs, cost};
 
-type Fallible<T> = Result<T, Box<dyn Error>>;
+use super::{
+    goals,
+    runs::{Runs, cost},
+};
+use crate::workspace::Fallible;
 
 const METHOD: &str = "\
-`scripts/versus-spark` rebuilds this page from the scenarios in `scenarios/versus/` and the engine's `floors` benchmark.
+`cargo xtask versus-spark` rebuilds this page from the scenarios in `scenarios/versus/` and the engine's `floors` benchmark.
 There are 2 executors of one core on loopback, unless a row says otherwise. Checksums and exactly-once counting are on,
 and every byte crosses a socket. A broadcast is timed from the call until every executor has read the value.
 [Performance](../docs/performance.md) explains the goals that are missed.";
@@ -84,23 +81,19 @@ fn against_floors(runs: &Runs) -> Fallible<Grid> {
     Ok(grid)
 }
 
-fn main() -> Fallible<()> {
-    let [folder, report] = <[String; 2]>::try_from(Vec::from_iter(std::env::args().skip(1)))
-        .map_err(|_| "usage: versus_spark RUNS REPORT.md")?;
-    let runs = Runs(folder.into());
+pub fn markdown(runs: &Runs) -> Fallible<String> {
     let Results { machine, points, started, .. } = runs.read("map", "spark")?;
     let [spark, java] = ["spark.version", "java.version"].map(|key| {
         points.iter().find_map(|point| point.environment.get(key)).map_or("?", String::as_str)
     });
-    let page = format!(
+    Ok(format!(
         "# The engine against Spark and the floor\n\n{METHOD}\n\n\
          Measured on {} on {} cores of {}, with Spark {spark} on Java {java}.\n\n\
          ## Against Spark\n\n{BESIDE_SPARK}\n\n{}\n## Against the floor\n\n{BESIDE_FLOORS}\n\n{}",
         started.strftime("%F"),
         machine.cores,
         machine.cpu,
-        against_spark(&runs)?.markdown(),
-        against_floors(&runs)?.markdown(),
-    );
-    Ok(write_atomically(report, page)?)
+        against_spark(runs)?.markdown(),
+        against_floors(runs)?.markdown(),
+    ))
 }

@@ -1,16 +1,17 @@
 //! Verdicts and advice follow the results, whichever way they fall.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use castally_results::{
     AccumulatorResult, Better, Machine, Metric, Point, Results, Unit, Verdict as Outcome,
 };
 
-use crate::{
+use crate::field_guide::{
     claims,
     evidence::{Labels, Side},
     finding::Verdict,
     page::{Entry, markdown},
+    parts::PARTS,
 };
 
 fn seconds(samples: &[f64]) -> Metric {
@@ -112,11 +113,10 @@ fn without_results_there_is_no_verdict_and_no_advice() {
 }
 
 #[test]
-fn the_script_runs_every_scenario_that_a_claim_names() {
+fn some_part_runs_every_scenario_that_a_claim_names() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let script = fs::read_to_string(root.join("scripts/field-guide")).unwrap();
     for name in claims::all().flat_map(|claim| claim.scenarios) {
         assert!(root.join(format!("scenarios/{name}.toml")).is_file(), "{name}");
-        assert!(script.contains(name), "{name}");
+        assert!(PARTS.iter().any(|part| part.scenarios.contains(name)), "{name}");
     }
 }

@@ -4,7 +4,7 @@ mod broadcasts;
 mod counting;
 mod speed;
 
-use crate::{
+use crate::field_guide::{
     evidence::{Gap, Side},
     finding::Finding,
 };
