@@ -51,7 +51,9 @@ function addControls(grid) {
     const has = (row, word) => [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(word));
     const matching = rows.filter((row) => words.every((word) => has(row, word)));
     body.replaceChildren();
-    matching.forEach((row) => body.append(row));
+    const fragment = new DocumentFragment();
+    matching.forEach((row) => fragment.append(row));
+    body.append(fragment);
     describe(matching.length);
   };
   filter.oninput = show;

@@ -7,7 +7,7 @@ use super::{
     canvas::text_width,
     lanes::{self, Lane, NARROWEST, Shape, Side},
 };
-use crate::{Attempt, FiredFault, Outcome, Point, Unit, counted};
+use crate::{Attempt, FiredFault, Outcome, Point, Unit, counted, text::shortened};
 
 const MOST_LANES: usize = 24;
 const MOST_TRACKS: usize = 12;
@@ -95,7 +95,7 @@ fn cross(fault: &FiredFault, at: f64) -> Shape {
         to: at,
         class: "failed",
         is_hit: true,
-        label: fault.kind.clone(),
+        label: shortened(&fault.kind, 20),
         side: if at > 60.0 { Side::Before } else { Side::After },
         value: format!("{} at {}: {}", fault.kind, Unit::Seconds.show(fault.at), fault.moment),
         ..Shape::default()

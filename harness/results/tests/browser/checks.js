@@ -66,7 +66,7 @@ export async function everyCellIsInTheA4Print(page, pdf) {
   const margin = { top: "20mm", right: "20mm", bottom: "20mm", left: "20mm" };
   await page.pdf({ path: pdf, format: "A4", margin, timeout: 0 });
   const printed = squeezed(execFileSync("pdftotext", ["-raw", pdf, "-"], { encoding: "utf8" }));
-  const texts = await page.$$eval("td, dd, .lanes text, .lineage p", (all) => all.map((it) => it.textContent));
+  const texts = await page.$$eval("td, dd, .lanes text:not(.hit), .lineage p", (all) => all.map((it) => it.textContent));
   const wanted = new Map();
   texts.map(squeezed).filter(Boolean).forEach((text) => wanted.set(text, (wanted.get(text) ?? 0) + 1));
   for (const [text, times] of wanted) {

@@ -52,7 +52,7 @@ async function inDepth(page, report, output, isChromium) {
   const compared = await checks.chartsAgreeWithTables(page);
   assert.ok(compared > 0 || !/^(sweep|stream)/.test(report), "no mark was found in a table");
   await checks.everyCellIsInTheA4Print(page, output("pdf"));
-  await page.screenshot({ path: output("png"), fullPage: true, optimizeForSpeed: true });
+  await page.screenshot({ path: output("png"), fullPage: true });
   await checks.worksByKeyboard(page);
   await checks.marksShowTheirValue(page);
   if (report.startsWith("sweep")) await checks.settingsStayInView(page);
