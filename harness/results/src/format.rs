@@ -161,6 +161,9 @@ pub struct AccumulatorResult {
     pub observed: Value,
     /// Why the two differ, if they do.
     pub cause: Option<String>,
+    /// What Spark would report with no fault, where that is not `expected`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_spark: Option<Value>,
     pub readings: Vec<Reading>,
 }
 

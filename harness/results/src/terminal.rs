@@ -5,7 +5,7 @@ use crate::{
     analysis::{Sweep, checks, findings},
     grid::{Grid, Tone, without_styles},
     printable,
-    tables::{self, application, backends, first, points},
+    tables::{self, accumulators, application, backends, first, points},
     text::printable_lines,
 };
 
@@ -13,6 +13,7 @@ const BOLD: anstyle::Style = anstyle::Style::new().bold();
 const TABLE_WIDTH: usize = 120;
 const PROSE_WIDTH: usize = 100;
 const MOST_FAILURES: usize = 20;
+const MOST_VALUES: usize = 20;
 const MOST_REMARKS: usize = 10;
 
 /// The tables, the findings, the failures with their causes, and the verdict, without colours.
@@ -114,6 +115,12 @@ fn scenario(sweep: &Sweep) -> Vec<String> {
         [points::main(sweep, TABLE_WIDTH), backends::side_by_side(sweep, TABLE_WIDTH)].concat();
     let mut paragraphs = vec![title];
     paragraphs.extend(grids.iter().map(Grid::styled));
+    let application = application::of(sweep);
+    if application.is_none() {
+        let (values, more) = accumulators::values(sweep, MOST_VALUES);
+        paragraphs
+            .extend(values.map(|grid| grid.styled() + &wrapped(&more.unwrap_or_default(), "", "")));
+    }
     if sweep.rows.len() > 1 {
         let findings = findings(sweep);
         let room = findings
@@ -128,7 +135,7 @@ fn scenario(sweep: &Sweep) -> Vec<String> {
         };
         paragraphs.push(findings.iter().map(finding).collect());
     }
-    if let Some((application, which)) = application::of(sweep) {
+    if let Some((application, which)) = application {
         paragraphs.extend(which.map(|which| wrapped(&which, "", "")));
         paragraphs.push(styled_application(application));
     }

@@ -102,6 +102,7 @@ pub(super) fn results(
             expected: last.expected.clone(),
             observed: last.observed.clone(),
             cause: findings.causes.get(&accumulator.name).cloned(),
+            on_spark: None,
             readings,
         };
         results.insert(accumulator.name.clone(), result);

@@ -62,14 +62,12 @@ fn versions(table: &str, slots: &[Slot]) -> Lane {
 
 fn crashes(slots: &[Slot]) -> Lane {
     let shapes = slots.iter().flat_map(|slot| {
-        let middle = slot.from.midpoint(slot.to);
         slot.window.crashes.iter().zip(0..).map(move |(crash, below)| Shape {
-            from: middle,
-            to: middle,
+            from: slot.from,
+            to: slot.to,
             top: below * 14,
             height: 12,
             class: "failed",
-            is_hit: true,
             value: format!("{}: {}", crash.kind, crash.moment),
             ..Shape::default()
         })

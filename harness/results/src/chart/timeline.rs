@@ -54,7 +54,7 @@ pub fn timeline(title: &str, point: &Point) -> Figure {
     lanes.truncate(MOST_LANES);
     lanes.sort_by_key(|(executor, _)| *executor);
     let lanes = Vec::from_iter(lanes.into_iter().map(|(executor, shapes)| Lane {
-        name: executor.map_or("driver".into(), |executor| format!("executor {executor}")),
+        name: executor.map_or("whole cluster".into(), |executor| format!("executor {executor}")),
         shapes: stacked(shapes),
     }));
     let drawn: usize = lanes.iter().map(|lane| lane.shapes.len()).sum();

@@ -27,7 +27,7 @@ const MOST_SCENARIOS_WITH_CHARTS: usize = 60;
 const MOST_POINTS_WITH_EVERY_METRIC: usize = 300;
 
 const ONE_SAMPLE: &str = "This part shows one sample of each point: the first that failed, which may \
-    be a warm-up, or else the last. Charts and tables of metrics cover all timed samples.";
+    be a warm-up, or else the last. Metrics, in charts and tables, cover all timed samples.";
 
 const METHOD: &str = "A finding compares pairs of points that differ in that setting alone, and gives the \
     median of their ratios. A difference counts as real when it is at least 5% and either most pairs have \
@@ -100,17 +100,20 @@ pub fn html(results: &Results) -> String {
 fn opening(page: &mut Page, sweep: &Sweep, heading: fn(&mut Page) -> &mut Page) {
     let description = sweep.record.map_or("", |record| record.description.trim());
     let findings = findings(sweep);
-    if description.is_empty() && findings.is_empty() {
-        return;
+    // The time of one run of an application is no finding.
+    let has_findings =
+        !findings.is_empty() && (sweep.rows.len() > 1 || sweep.rows[0].point.application.is_none());
+    if has_findings {
+        heading(page);
     }
-    heading(page);
     if !description.is_empty() {
         page.paragraph(description);
     }
-    page.facts(findings);
-    if !sweep.dimensions.is_empty() {
-        page.note(terms::PAIR);
+    if !has_findings {
+        return;
     }
+    let mentions_pairs = findings.iter().any(|(_, text)| text.contains(" pairs"));
+    page.facts(findings).notes(mentions_pairs.then_some(terms::PAIR));
     let meanings = terms::of_metrics(metrics::leading(sweep));
     page.notes(meanings.into_iter().map(|(name, meaning)| format!("{name}: {meaning}")));
 }

@@ -37,7 +37,7 @@ pub fn add(page: &mut Page, sweep: &Sweep, layout: Layout) {
     if !side_by_side.is_empty() {
         grids(heading(page, "Backends"), side_by_side, "setting");
     }
-    if sweep.points().any(|point| !point.accumulators.is_empty()) {
+    if sweep.points().any(|point| point.application.is_none() && !point.accumulators.is_empty()) {
         accumulator_values(heading(page, "Accumulators"), sweep);
     }
     windows::add(page, sweep, layout);

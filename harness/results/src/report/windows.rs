@@ -15,6 +15,7 @@ use crate::{
 
 const MOST_OPEN_POINTS: usize = 4;
 const MOST_POINTS: usize = 100;
+const MOST_OPEN_WINDOWS: usize = 16;
 const MOST_WINDOWS: usize = 200;
 
 pub fn add(page: &mut Page, sweep: &Sweep, layout: Layout) {
@@ -45,9 +46,12 @@ fn of_point(page: &mut Page, sweep: &Sweep, row: &Row, windows: &Windows, layout
     if row.point.windows.is_empty() {
         page.note("This results file does not say which version of a table each window read.");
     }
-    page.fold(format!("{title}, as a table"), |page| {
-        head(page, windows::grid(windows), MOST_WINDOWS, "window");
-    });
+    let table = |page: &mut Page| head(page, windows::grid(windows), MOST_WINDOWS, "window");
+    if layout.with_charts && windows.len() <= MOST_OPEN_WINDOWS {
+        table(page);
+    } else {
+        page.fold(format!("{title}, as a table"), table);
+    }
 }
 
 /// The totals over the whole stream, of the kinds for which adding up the windows gives one.

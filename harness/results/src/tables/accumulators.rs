@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::{absent, first};
 use crate::{
     AccumulatorResult, Reading, Verdict,
     analysis::{Row, Sweep, grouped},
@@ -11,46 +12,82 @@ use crate::{
     text::shortened,
 };
 
-const LONGEST_VALUE: usize = 64;
+const LONGEST_VALUE: usize = 200;
+/// The characters of a terminal's line that are left for values.
+const TERMINAL_ROOM: usize = 70;
 
-/// A row for each distinct outcome, the differing ones first.
+/// A row for each distinct outcome, the differing ones first, with the cause of each difference.
 pub fn outcomes(sweep: &Sweep) -> Grid {
+    grid(sweep, true)
+}
+
+/// The same without causes, which are too long for a terminal's columns, and cut to `most` rows.
+pub fn values(sweep: &Sweep, most: usize) -> (Option<Grid>, Option<String>) {
+    let grid = grid(sweep, false);
+    let (rows, more) = first(grid.rows, most, "accumulator value");
+    ((!rows.is_empty()).then_some(Grid { rows, ..grid }), more)
+}
+
+fn grid(sweep: &Sweep, in_full: bool) -> Grid {
     let all = sweep.rows.iter().flat_map(|row| {
         row.point.accumulators.iter().map(move |(name, it)| {
             let failed = it.cause.is_some() && row.point.verdict == Verdict::Fail;
-            ((name, &it.expected, &it.observed, &it.cause, failed), (row, it))
+            let outcome = (&it.expected, &it.observed, &it.on_spark, &it.cause);
+            ((!failed, it.cause.is_none(), name, outcome), (row, it))
         })
     });
     let mut outcomes = grouped(all);
-    outcomes.sort_by_key(|((name, _, _, cause, failed), _)| (!failed, cause.is_none(), *name));
-    let mut grid =
-        Grid::new(["accumulator", "expected", "observed", "outcome", "where"].map(Column::words));
-    for ((name, expected, observed, _, failed), found) in outcomes {
+    outcomes.sort_by_key(|&((passed, agrees, name, _), _)| (passed, agrees, name));
+    let results = || outcomes.iter().map(|(_, found)| found[0].1);
+    let has_spark = results().any(|it| it.on_spark.is_some());
+    let has_expected = in_full || results().any(|it| it.expected != it.observed);
+    let titles = [
+        Some("accumulator"),
+        has_expected.then_some("expected"),
+        Some("observed"),
+        has_spark.then_some("Spark would report"),
+        in_full.then_some("outcome"),
+        (sweep.rows.len() > 1).then_some("where"),
+    ];
+    let mut grid = Grid::new(titles.into_iter().flatten().map(Column::words));
+    let longest = if in_full {
+        LONGEST_VALUE
+    } else {
+        TERMINAL_ROOM / (1 + usize::from(has_expected) + usize::from(has_spark))
+    };
+    for ((passed, _, name, _), found) in &outcomes {
         let (row, result) = found[0];
-        // A stream's value is that of one window, which must not pass for the whole stream's.
-        let name = match result.readings.last().and_then(Reading::window) {
-            Some(last) => Cell::from(format!("{name} in window {last}, the last")),
-            None => Cell::from(name),
-        };
-        let name = name.aside(&result.kind);
-        grid.row([
-            name,
-            value(expected),
-            value(observed),
-            outcome(result, failed),
-            place(sweep, row, found.len()),
-        ]);
+        let on_spark = result.on_spark.as_ref().map(|it| value(it, longest).tone(Tone::Caution));
+        let cells = [
+            named(name, result),
+            value(&result.expected, longest),
+            value(&result.observed, longest),
+            on_spark.unwrap_or_else(absent),
+            outcome(result, !passed),
+            place(sweep, row, found.len(), in_full),
+        ];
+        grid.row(cells.into_iter().zip(titles).filter_map(|(cell, title)| title.map(|_| cell)));
     }
     grid
 }
 
+/// A stream's value is that of one window, which must not pass for the whole stream's.
+fn named(name: &str, result: &AccumulatorResult) -> Cell {
+    let cell = match result.readings.last().and_then(Reading::window) {
+        Some(last) => Cell::from(format!("{name} in window {last}, the last")),
+        None => Cell::from(name),
+    };
+    cell.aside(&result.kind)
+}
+
 /// What was read, and what was expected if that is something else.
 pub fn observed(reading: &Reading) -> Cell {
-    let cell = value(&reading.observed);
+    let cell = value(&reading.observed, LONGEST_VALUE);
     if reading.expected == reading.observed {
         return cell;
     }
-    cell.tone(Tone::Caution).aside(format!("expected {}", value(&reading.expected).text))
+    cell.tone(Tone::Caution)
+        .aside(format!("expected {}", value(&reading.expected, LONGEST_VALUE).text))
 }
 
 /// An accumulator after each action.
@@ -60,18 +97,18 @@ pub fn readings(result: &AccumulatorResult) -> Grid {
         let tone = if reading.expected == reading.observed { Tone::Plain } else { Tone::Caution };
         grid.row([
             Cell::from(&reading.after),
-            value(&reading.expected),
-            value(&reading.observed).tone(tone),
+            value(&reading.expected, LONGEST_VALUE),
+            value(&reading.observed, LONGEST_VALUE).tone(tone),
         ]);
     }
     grid
 }
 
-fn value(value: &Value) -> Cell {
+fn value(value: &Value, longest: usize) -> Cell {
     if let Some((items, digest)) = abridged(value) {
         return Cell::from(counted(items as usize, "item")).aside(digest);
     }
-    shortened(&value.to_string().replace(",\"", ", \""), LONGEST_VALUE).into()
+    shortened(&value.to_string().replace(",\"", ", \""), longest).into()
 }
 
 fn outcome(result: &AccumulatorResult, failed: bool) -> Cell {
@@ -86,12 +123,14 @@ fn outcome(result: &AccumulatorResult, failed: bool) -> Cell {
     }
 }
 
-fn place(sweep: &Sweep, first: &Row, points: usize) -> Cell {
+fn place(sweep: &Sweep, first: &Row, points: usize, in_full: bool) -> Cell {
     match points {
         _ if points == sweep.rows.len() && points > 1 => {
             format!("all {}", counted(points, "point")).into()
         }
-        1 if !sweep.dimensions.is_empty() => sweep.describe(first, &[]).into(),
+        1 if !sweep.dimensions.is_empty() && (in_full || sweep.dimensions.len() == 1) => {
+            sweep.describe(first, &[]).into()
+        }
         _ => counted(points, "point").into(),
     }
 }

@@ -150,3 +150,12 @@ fn notes_that_differ_only_in_their_figures_are_said_once() {
     );
     assert_eq!(text.matches("holds").count(), 2);
 }
+
+#[test]
+fn the_terminal_and_the_report_show_each_value_and_what_spark_would_report() {
+    let mut results = sweep(&[], &["local"], |point| measure(point, &mut Noise(9)));
+    assert!(prose(&results).contains("accumulator observed hits count 8000"));
+    results.points[0].accumulators.get_mut("hits").unwrap().on_spark = Some(16000.into());
+    assert!(prose(&results).contains("Spark would report hits count 8000 16000"));
+    assert!(report::html(&results).contains(">16000<"));
+}
