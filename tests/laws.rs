@@ -106,7 +106,7 @@ fn a_counterexample_reads_as_text_with_the_command_that_replays_it() {
 
 #[test]
 fn a_zero_that_returns_the_drivers_value_is_found() {
-    assert_says(&python("ZeroIsTheValue", &[]).exits(2), &["--zero"]);
+    assert_says(&python("ZeroIsTheValue", &[]).exits(1), &["starts from 0 is a guess"]);
     assert_says(&python("ZeroIsTheValue", &["--zero", "0"]).exits(1), &["A + a zero made from A"]);
 }
 
@@ -115,9 +115,10 @@ fn python_classes_that_are_right_on_spark_pass() {
     for (class, args, remark) in [
         ("Sum", &["--zero", "-100"][..], "exactly equal"),
         ("Sum", &["--element", "float"], "only up to float rounding"),
-        ("Vector", &["--zero", "[1.0, 2.0, 3.0]"], "added as [x, x, x]"),
-        ("OnlyDicts", &[], "added as {x: 1}"),
+        ("Vector", &["--zero", "[1.0, 2.0, 3.0]"], "added as [x, x + 1, x + 2]"),
+        ("OnlyDicts", &[], "added as {k: v}"),
         ("ConsumesItsArgument", &[], "Order matters"),
+        ("Largest", &[], "was given a guess: 10"),
         ("Largest(5)", &[], "only up to the order"),
         ("Largest(5)", &["--read", "sorted(v)"], "exactly equal"),
         ("OnlyPositive", &[], "a duration cannot be negative"),
@@ -167,16 +168,15 @@ fn mistakes_on_the_command_line_exit_2_with_the_fix() {
     assert_says(&laws(&["topk"]).exits(2), &["no kind `topk`", "top-k"]);
     assert_says(&laws(&["sum", "--element", "string"]).exits(2), &["cannot add to sum"]);
     assert_says(&laws(&["sum", "--zero", "0"]).exits(2), &["need --python"]);
-    assert_says(&laws(&["--python", "acc.py"]).exits(2), &["FILE:CLASS"]);
     assert_says(&laws(&["--python", "acc.py:Sum"]).exits(2), &["there is no file acc.py"]);
     assert_says(&laws(&["--jar", "app.jar", "--class", "A"]).exits(2), &["no jar app.jar"]);
     assert_says(&python("Summ", &[]).exits(2), &["has no Summ", "CountByKey"]);
-    assert_says(&python("Largest", &[]).exits(2), &["Give its arguments"]);
 }
 
 #[test]
 fn a_missing_python_exits_3() {
     let sandbox = Sandbox::new();
+    sandbox.write("acc.py", "");
     let mut command = sandbox.command(&["laws", "--python", "acc.py:Sum"]);
     let output = command.env("PYSPARK_PYTHON", sandbox.path("absent")).output().unwrap();
     assert_eq!(output.status.code(), Some(3));
@@ -225,8 +225,8 @@ fn scala_classes_are_checked_through_their_erased_types() {
     assert!(scalac.arg(fixture("Accumulators.scala")).status().unwrap().success());
 
     let check = |args: &[&str]| sandbox.castally(&[&["laws", "--jar", "app.jar"], args].concat());
-    assert_says(&check(&["--class", "TopScores"]).exits(2), &["--args", "TopScores(int)"]);
-    assert_says(&check(&["--class", "TopScores", "--args", "[3]"]).exits(0), &["(x, 1)"]);
+    assert_says(&check(&["--class", "TopScores"]).exits(0), &["was given a guess: 10"]);
+    assert_says(&check(&["--class", "TopScores", "--args", "[3]"]).exits(0), &["(k, v: Int)"]);
     assert_says(&check(&["--class", "LatestRange"]).exits(1), &["floats", r#"{"greatest":2.0,"#]);
 }
 

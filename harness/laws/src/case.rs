@@ -23,7 +23,27 @@ pub struct Case {
     pub joins: Vec<usize>,
 }
 
+/// What one attempt of one task adds.
+#[derive(Clone, Copy, Debug)]
+pub struct Part<'a> {
+    pub draws: &'a [Draw],
+    pub partition: usize,
+    pub attempt: usize,
+}
+
+impl<'a> Part<'a> {
+    pub const EMPTY: Self = Self::first(&[]);
+
+    pub const fn first(draws: &'a [Draw]) -> Self {
+        Self { draws, partition: 0, attempt: 0 }
+    }
+}
+
 impl Case {
+    pub fn part(&self, partition: usize) -> Part<'_> {
+        Part { draws: &self.parts[partition], partition, attempt: 0 }
+    }
+
     pub fn len(&self) -> usize {
         self.parts.iter().map(Vec::len).sum()
     }

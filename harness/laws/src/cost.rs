@@ -1,10 +1,11 @@
 //! What adds and merges cost, and how that and the state grow with the input.
 
-use std::{ops::Range, time::Instant};
+use std::time::Instant;
 
 use serde::Serialize;
 
 use crate::{
+    case::Part,
     elements::{Draw, Pool},
     script::Script,
     under_test::{Operation, Reply, UnderTest},
@@ -55,16 +56,12 @@ struct Stage {
 }
 
 /// The replies, unless something threw or the subject was lost.
-fn run(subject: &mut dyn UnderTest, operations: &[Operation]) -> Result<Vec<Reply>, String> {
+pub fn run(subject: &mut dyn UnderTest, operations: &[Operation]) -> Result<Vec<Reply>, String> {
     let replies = subject.run(operations).map_err(|lost| lost.0)?;
     let thrown = operations.iter().zip(&replies).find_map(|(operation, reply)| {
         Some(format!("{} threw {}", operation.verb(), reply.error.as_ref()?))
     });
     thrown.map_or(Ok(replies), Err)
-}
-
-fn draws(ranks: Range<u32>) -> Vec<Draw> {
-    ranks.map(Draw::plain).collect()
 }
 
 pub fn growth(subject: &mut dyn UnderTest, pool: &Pool) -> Result<Growth, String> {
@@ -95,13 +92,13 @@ fn stages(
     keys: u32,
 ) -> Result<Vec<Stage>, String> {
     let mut script = Script::new(pool);
-    let state = script.task(&[]);
+    let state = script.task(Part::EMPTY);
     let (mut stages, mut added) = (Vec::new(), 0);
     while added < most {
         let (goal, started) = (FIRST_STAGE.max(2 * added), Instant::now());
         let draws: Vec<_> = (added..goal).map(|index| Draw::plain(index % keys)).collect();
         for run in draws.chunks(RUN) {
-            script.add(state, run);
+            script.add(state, Part::first(run));
         }
         script.ship(state);
         let replies = run(subject, &std::mem::take(&mut script.operations))?;
@@ -120,10 +117,10 @@ fn stages(
 
 pub fn costs(subject: &mut dyn UnderTest, pool: &Pool) -> Result<Costs, String> {
     let mut script = Script::new(pool);
-    let delta = script.task(&draws(0..SAMPLE_ADDS));
+    let delta = script.task(Part::first(&Draw::plains(0..SAMPLE_ADDS)));
     let add = script.operations.len() - 1;
     script.ship(delta);
-    let driver = script.driver(&draws(SAMPLE_ADDS / 2..SAMPLE_ADDS / 2 * 3));
+    let driver = script.driver(Part::first(&Draw::plains(SAMPLE_ADDS / 2..SAMPLE_ADDS / 2 * 3)));
     for _ in 0..SAMPLE_MERGES {
         // A merge may consume its argument.
         let arrived = script.ship(delta);

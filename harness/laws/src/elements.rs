@@ -3,17 +3,21 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader, Read},
+    ops::Range,
     path::Path,
 };
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::LawsError;
+use crate::{LawsError, under_test::Term};
 
 /// More than a check can use, so the rest of a file is not read.
 const MOST_ELEMENTS: usize = 100_000;
 const LONGEST_LINE: u64 = 1 << 20;
+
+/// So many pairs share each key.
+const VALUES_PER_KEY: u32 = 3;
 
 const EXTREME_INTS: [i64; 6] =
     [i32::MAX as i64, i32::MIN as i64, 1 << 32, 1 << 53, i64::MAX, i64::MIN];
@@ -51,6 +55,10 @@ impl Draw {
     pub fn plain(rank: u32) -> Self {
         Self { family: Family::Plain, rank }
     }
+
+    pub fn plains(ranks: Range<u32>) -> Vec<Self> {
+        ranks.map(Self::plain).collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,23 +66,51 @@ pub enum Source {
     Generated(ElementType),
     /// Not empty.
     Given(Vec<Value>),
+    /// Not empty. The adapter holds the real terms, and these only show them.
+    Recorded(Vec<Value>),
 }
 
 /// What is added for each draw.
 #[derive(Clone, Debug)]
 pub struct Pool {
     pub source: Source,
-    pub term: String,
-    /// A guessed term may put `x` where a count belongs, so `x` then stays positive and modest.
-    pub guessed: bool,
+    pub term: Term,
+    /// How many different elements there are, for a class that takes only small ones.
+    pub distinct: Option<u32>,
 }
 
 impl Pool {
+    /// The element as a report shows it.
     pub fn element(&self, draw: Draw) -> Value {
-        let family = if self.guessed { draw.family.min(Family::Varied) } else { draw.family };
+        let draw = self.distinct.map_or(draw, |distinct| Draw::plain(draw.rank % distinct));
+        if !self.term.pair {
+            return self.scalar(draw);
+        }
+        let key = match (&self.source, draw.rank / VALUES_PER_KEY) {
+            // From 0, as it may be an index.
+            (Source::Generated(ElementType::Int), key) => key.into(),
+            (_, key) => self.scalar(Draw::plain(key)),
+        };
+        // 1, 4, 3, 2, 5, 8 and so on: never equal, and neither rising nor falling.
+        let value = (draw.rank ^ ((draw.rank & 1) << 1)) + 1;
+        vec![key, value.into()].into()
+    }
+
+    /// The element as the subject is sent it.
+    pub fn request(&self, draw: Draw) -> Value {
+        match &self.source {
+            Source::Recorded(terms) => (draw.rank as usize % terms.len()).into(),
+            _ => self.element(draw),
+        }
+    }
+
+    fn scalar(&self, draw: Draw) -> Value {
+        let family = if self.term.guessed { draw.family.min(Family::Varied) } else { draw.family };
         let (rank, index) = (i64::from(draw.rank), draw.rank as usize);
         let element_type = match &self.source {
-            Source::Given(elements) => return elements[index % elements.len()].clone(),
+            Source::Given(elements) | Source::Recorded(elements) => {
+                return elements[index % elements.len()].clone();
+            }
             Source::Generated(element_type) => element_type,
         };
         match (element_type, family) {
@@ -107,7 +143,7 @@ impl Pool {
     pub fn may_overflow(&self, draw: Draw) -> bool {
         let numeric =
             matches!(self.source, Source::Generated(ElementType::Int | ElementType::Float));
-        numeric && !self.guessed && draw.family == Family::Extreme
+        numeric && !self.term.guessed && draw.family == Family::Extreme
     }
 
     pub fn describe(&self) -> String {
@@ -117,9 +153,14 @@ impl Pool {
             Source::Generated(ElementType::String) => "generated strings".into(),
             Source::Given(elements) if elements == &[Value::Null] => "empty elements".into(),
             Source::Given(elements) => format!("the given elements ({})", elements.len()),
+            Source::Recorded(terms) => format!("what the application added ({})", terms.len()),
         };
-        match self.term.as_str() {
+        let few =
+            self.distinct.map(|distinct| format!(" (only {distinct}: it throws on larger ones)"));
+        let source = source + &few.unwrap_or_default();
+        match self.term.text.as_str() {
             "x" => source,
+            term if self.term.pair => format!("{source} as keys, each [k, v] added as {term}"),
             term => format!("{source}, each x added as {term}"),
         }
     }

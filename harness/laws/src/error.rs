@@ -10,3 +10,9 @@ pub enum LawsError {
     #[error("{0}")]
     Unavailable(String),
 }
+
+impl From<castally_spark::Unavailable> for LawsError {
+    fn from(error: castally_spark::Unavailable) -> Self {
+        Self::Unavailable(error.0)
+    }
+}

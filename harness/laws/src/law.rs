@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     Runtime,
-    case::Case,
+    case::{Case, Part},
     script::Script,
     under_test::{About, Slot},
 };
@@ -24,6 +24,8 @@ pub enum Law {
     Copy,
     Reset,
     Serialization,
+    /// Binds only on the JVM.
+    IsZero,
     /// Binds only a Rust kind that declares `MergeOrder::Any`.
     Commutativity,
     /// Never binds.
@@ -34,7 +36,8 @@ impl Law {
     pub(crate) fn binding(about: &About) -> impl Iterator<Item = Self> + use<> {
         use Law::*;
         let always = [Identity, Associativity, Split, Argument, Copy, Reset, Serialization];
-        always.into_iter().chain(about.commutative.then_some(Commutativity))
+        let on_the_jvm = (about.runtime == Runtime::Jvm).then_some(IsZero);
+        always.into_iter().chain(on_the_jvm).chain(about.commutative.then_some(Commutativity))
     }
 
     pub fn statement(self) -> &'static str {
@@ -46,6 +49,7 @@ impl Law {
             Self::Copy => "a copy is independent",
             Self::Reset => "reset gives zero",
             Self::Serialization => "state survives serialization",
+            Self::IsZero => "isZero is true of zero, and of nothing else",
             Self::Commutativity => "any order of merges gives the same value, as declared",
             Self::Idempotence => "merging a delta twice changes nothing",
         }
@@ -65,6 +69,9 @@ impl Law {
             Self::Copy => "Spark copies and resets the driver's accumulator for every stage.",
             Self::Reset => "Tasks and windows start with something left over, or do not start.",
             Self::Serialization => "Deltas reach the driver changed, or not at all.",
+            Self::IsZero => {
+                "Spark leaves an update that says it is zero out of heartbeats, the UI and the event log."
+            }
             Self::Commutativity => {
                 "The value depends on which task ends first. Declare MergeOrder::Partition."
             }
@@ -86,7 +93,7 @@ impl Law {
 
     pub(crate) fn parts(self) -> RangeInclusive<usize> {
         match self {
-            Self::Identity | Self::Idempotence => 1..=1,
+            Self::Identity | Self::IsZero | Self::Idempotence => 1..=1,
             Self::Argument | Self::Copy | Self::Reset | Self::Serialization => 2..=2,
             Self::Associativity => 3..=3,
             Self::Split => 1..=MOST_PARTS,
@@ -102,7 +109,8 @@ impl Law {
             Self::Split => split(script, whole, case, runtime),
             Self::Argument => argument(script, case),
             Self::Copy => copy(script, whole, case),
-            Self::Reset => reset(script, case, runtime),
+            Self::Reset => reset(script, case),
+            Self::IsZero => is_zero(script, case),
             Self::Serialization => serialization(script, case),
             Self::Commutativity => commutativity(script, case),
             Self::Idempotence => idempotence(script, case),
@@ -116,9 +124,9 @@ pub(crate) fn part_name(part: usize) -> char {
 }
 
 fn identity(script: &mut Script, whole: Slot, case: &Case) {
-    let a = &case.parts[0];
+    let a = case.part(0);
     let alone = script.read(whole, "A");
-    script.merge_task(whole, &[]);
+    script.merge_task(whole, Part::EMPTY);
     script.expect(&alone, whole, "A + zero");
 
     let fresh = script.fresh();
@@ -133,12 +141,12 @@ fn identity(script: &mut Script, whole: Slot, case: &Case) {
 }
 
 fn associativity(script: &mut Script, case: &Case) {
-    let [a, b, c] = [0, 1, 2].map(|part| script.task(&case.parts[part]));
+    let [a, b, c] = [0, 1, 2].map(|part| script.task(case.part(part)));
     script.merge(a, b);
     script.merge(a, c);
     let from_the_left = script.read(a, "(A + B) + C");
 
-    let [a, b, c] = [0, 1, 2].map(|part| script.task(&case.parts[part]));
+    let [a, b, c] = [0, 1, 2].map(|part| script.task(case.part(part)));
     script.merge(b, c);
     script.merge(a, b);
     script.expect(&from_the_left, a, "A + (B + C)");
@@ -147,8 +155,8 @@ fn associativity(script: &mut Script, case: &Case) {
 fn split(script: &mut Script, whole: Slot, case: &Case, runtime: Runtime) {
     let sequential = script.read(whole, "added in sequence");
     let mut nodes = vec![(script.fresh(), "zero".to_owned())];
-    for (index, part) in case.parts.iter().enumerate() {
-        nodes.push((script.task(part), part_name(index).into()));
+    for index in 0..case.parts.len() {
+        nodes.push((script.task(case.part(index)), part_name(index).into()));
     }
     let in_any_tree = Law::Associativity.exemption(runtime).is_none();
     let mut joins = case.joins.iter().filter(|_| in_any_tree);
@@ -163,44 +171,51 @@ fn split(script: &mut Script, whole: Slot, case: &Case, runtime: Runtime) {
 }
 
 fn argument(script: &mut Script, case: &Case) {
-    let [a, b] = [0, 1].map(|part| script.task(&case.parts[part]));
+    let [a, b] = [0, 1].map(|part| script.task(case.part(part)));
     let before = script.read(b, "B");
     script.merge(a, b);
     script.expect(&before, b, "B, after it was merged into A");
-    script.add(a, &case.parts[1]);
+    script.add(a, case.part(1));
     script.expect(&before, b, "B, after it was merged into A and A was added to");
 }
 
 fn copy(script: &mut Script, whole: Slot, case: &Case) {
-    let original = script.driver(&case.parts[0]);
+    let original = script.driver(case.part(0));
     let before = script.read(original, "A");
     let copy = script.copy(original);
     script.expect(&before, copy, "a copy of A");
-    script.add(copy, &case.parts[1]);
+    script.add(copy, case.part(1));
     script.expect(&before, original, "A, after B was added to its copy");
     let sequential = script.read(whole, "A, then B added");
     script.expect(&sequential, copy, "a copy of A, then B added");
 }
 
-fn reset(script: &mut Script, case: &Case, runtime: Runtime) {
-    let (used, zero) = (script.driver(&case.parts[0]), script.task(&[]));
+fn reset(script: &mut Script, case: &Case) {
+    let (used, zero) = (script.driver(case.part(0)), script.task(Part::EMPTY));
     script.reset(used);
     let empty = script.read(zero, "zero");
     script.expect(&empty, used, "A, reset");
-    if runtime == Runtime::Jvm {
-        // Spark asserts this whenever it sends an accumulator to tasks.
-        script.expect_is_zero(zero, "isZero after copyAndReset");
-        script.expect_is_zero(used, "isZero after reset");
-    }
-    script.add(zero, &case.parts[1]);
-    script.add(used, &case.parts[1]);
+    script.add(zero, case.part(1));
+    script.add(used, case.part(1));
     let only_b = script.read(zero, "B");
     script.expect(&only_b, used, "A, reset, then B added");
 }
 
+fn is_zero(script: &mut Script, case: &Case) {
+    let (zero, delta) = (script.task(Part::EMPTY), script.task(case.part(0)));
+    // Spark asserts this whenever it sends an accumulator to tasks.
+    script.expect_is_zero(zero, "isZero after copyAndReset");
+    let empty = script.read(zero, "zero");
+    script.expect_honest_is_zero(&empty, delta, "A");
+    script.merge(zero, delta);
+    script.expect_honest_is_zero(&empty, zero, "zero + A");
+    script.reset(zero);
+    script.expect_is_zero(zero, "isZero after reset");
+}
+
 fn serialization(script: &mut Script, case: &Case) {
-    let (a, b) = (&case.parts[0], &case.parts[1]);
-    let zero = script.task(&[]);
+    let (a, b) = (case.part(0), case.part(1));
+    let zero = script.task(Part::EMPTY);
     let arrived = script.ship(zero);
     script.add(arrived, b);
     let delta = script.task(b);
@@ -219,9 +234,9 @@ fn serialization(script: &mut Script, case: &Case) {
 
 fn commutativity(script: &mut Script, case: &Case) {
     let (forward, backward) = (script.fresh(), script.fresh());
-    for (early, late) in case.parts.iter().zip(case.parts.iter().rev()) {
-        script.merge_task(forward, early);
-        script.merge_task(backward, late);
+    for (early, late) in (0..case.parts.len()).rev().enumerate() {
+        script.merge_task(forward, case.part(early));
+        script.merge_task(backward, case.part(late));
     }
     let in_order = script.read(forward, "merged in order");
     script.expect(&in_order, backward, "merged in reverse");
@@ -229,8 +244,8 @@ fn commutativity(script: &mut Script, case: &Case) {
 
 fn idempotence(script: &mut Script, case: &Case) {
     let driver = script.fresh();
-    script.merge_task(driver, &case.parts[0]);
+    script.merge_task(driver, case.part(0));
     let once = script.read(driver, "zero + A");
-    script.merge_task(driver, &case.parts[0]);
+    script.merge_task(driver, Part { attempt: 1, ..case.part(0) });
     script.expect(&once, driver, "zero + A + A");
 }

@@ -4,14 +4,19 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Checkable, Counterexample, ElementType, Evidence, Finding, Jvm, Law, LawsError, Likeness,
-    Properties, Python, Report, Status, cost,
+    Checkable, Counterexample, ElementType, Evidence, Finding, Law, LawsError, Likeness,
+    Properties, Report, Runtime, Status, cost,
     elements::Source,
+    heartbeat,
     native::Native,
-    probe::{Probed, probe},
+    probe::{self, Probed, probe},
+    repeatability::Baseline,
     search::{Comparison, Search},
     under_test::{Lost, UnderTest},
 };
+
+/// With fewer cases that really merged something, the laws were not exercised.
+const FEWEST_MERGING_CASES: u64 = 5;
 
 /// Fixed, so that a check gives the same answer every night.
 pub const DEFAULT_SEED: u64 = 1;
@@ -41,17 +46,7 @@ impl Laws {
         Self::new(Native::new(zero))
     }
 
-    /// For a PySpark `AccumulatorParam`. Starts Python and loads the class.
-    pub fn python(python: &Python) -> Result<Self, LawsError> {
-        python.start().map(Self::new)
-    }
-
-    /// For a Spark `AccumulatorV2`. Starts the JVM and loads the class.
-    pub fn jvm(jvm: &Jvm) -> Result<Self, LawsError> {
-        jvm.start().map(Self::new)
-    }
-
-    fn new(subject: impl UnderTest + 'static) -> Self {
+    pub(crate) fn new(subject: impl UnderTest + 'static) -> Self {
         Self {
             name: subject.about().name.clone(),
             subject: Box::new(subject),
@@ -116,21 +111,21 @@ impl Laws {
             Probed::Takes(pool) => (pool, None),
             Probed::Lost(pool, lost) => (pool, Some(lost)),
         };
+        let baseline = Baseline::take(&mut *self.subject, &pool)
+            .map_err(|how| lost.get_or_insert(how).clone());
+        let same_when = self.same_when.as_deref();
         let mut search = Search {
-            subject: &mut *self.subject,
-            pool: &pool,
-            same_when: self.same_when.as_deref(),
-            seed: self.seed,
-            loosest: Likeness::Exact,
-            refusal: None,
+            same_when,
             lost: lost.is_some(),
+            ..Search::new(&mut *self.subject, &pool, self.seed)
         };
+        let mut merging_cases = 0;
         let laws = Law::binding(&about).map(|law| {
             let status = match lost.take() {
                 Some(Lost(how)) => {
                     broken(Counterexample { parts: [].into(), evidence: Evidence::Stopped(how) })
                 }
-                None => status(&mut search, law),
+                None => status(&mut search, law, &mut merging_cases),
             };
             Finding { law, status }
         });
@@ -143,9 +138,23 @@ impl Laws {
             laws: laws.collect(),
             properties: None,
             costs: None,
-            notes: Vec::new(),
+            notes: about.notes.clone(),
         };
         report.lawful = report.broken().count() == 0;
+        let unchecked =
+            |why| Err(LawsError::BadInput(format!("cannot check {}: {why}", report.name)));
+        let differs = report.broken().any(|(_, it)| matches!(it.evidence, Evidence::Differ { .. }));
+        if differs && baseline.is_ok_and(|it| !it.repeats(search.subject, &pool)) {
+            let advice = " Leave out what varies with --read.";
+            let advice = if about.runtime == Runtime::Python { advice } else { "" };
+            return unchecked(format!("{}.{advice}", Baseline::VARIES));
+        }
+        if report.lawful && merging_cases < FEWEST_MERGING_CASES {
+            let (why, advice) = (search.refusal.unwrap_or_default(), probe::advice(about.runtime));
+            return unchecked(format!(
+                "it took too few inputs to exercise a merge: {why}\n{advice}"
+            ));
+        }
         if report.lawful {
             describe(&mut search, self.with_costs, &mut report);
         }
@@ -158,7 +167,7 @@ fn broken(counterexample: Counterexample) -> Status {
     Status::Broken { counterexample: Box::new(counterexample) }
 }
 
-fn status(search: &mut Search, law: Law) -> Status {
+fn status(search: &mut Search, law: Law, merging_cases: &mut u64) -> Status {
     let about = search.subject.about();
     if let Some(reason) = law.exemption(about.runtime) {
         return Status::NotApplicable { reason };
@@ -168,6 +177,9 @@ fn status(search: &mut Search, law: Law) -> Status {
     }
     let equality = if law == Law::Commutativity { Likeness::Exact } else { about.equality };
     let searched = search.run(law, equality, true);
+    if law == Law::Split {
+        *merging_cases = searched.merging_cases;
+    }
     let holds = Status::Holds { cases: searched.cases, most_elements: searched.most_elements };
     searched.counterexample.map_or(holds, broken)
 }
@@ -183,9 +195,16 @@ fn describe(search: &mut Search, with_costs: bool, report: &mut Report) {
     };
     let order_matters = !declared && !obeys(Law::Commutativity);
     let idempotent = obeys(Law::Idempotence);
+    let (equality, runtime) = (search.loosest, report.runtime);
+    let order_example = (order_matters && runtime != Runtime::Rust)
+        .then(|| search.run(Law::Commutativity, Likeness::Reordered, true).counterexample);
     let mut unmeasured = |what, why| report.notes.push(format!("{what} was not measured: {why}"));
     let growth = cost::growth(search.subject, search.pool);
     let growth = growth.map_err(|why| unmeasured("Growth", why)).ok();
+    let heartbeat_race = (runtime == Runtime::Jvm).then(|| {
+        let race = heartbeat::race(search.subject, search.pool);
+        race.map_err(|why| unmeasured("Safety under heartbeats", why)).ok()?
+    });
     if with_costs {
         let costs = cost::costs(search.subject, search.pool);
         report.costs = costs.map_err(|why| unmeasured("Cost", why)).ok();
@@ -193,25 +212,28 @@ fn describe(search: &mut Search, with_costs: bool, report: &mut Report) {
     report.properties = Some(Properties {
         order_matters,
         idempotent,
-        equality: search.loosest,
+        order_example: order_example.flatten(),
+        heartbeat_race: heartbeat_race.flatten(),
+        equality,
         state_growth: growth.as_ref().map(|growth| growth.state),
         add_slowdown: growth.and_then(|growth| growth.add_slowdown),
     });
 }
 
 fn notes(search: &Search) -> impl Iterator<Item = String> {
-    let guess = search.pool.guessed.then(|| {
+    let guess = (search.pool.term.guessed && !search.pool.term.seen).then(|| {
         format!(
             "That tasks add {} is a guess. If they add something else, give --elements or --term.",
-            search.pool.term
+            search.pool.term.text
         )
     });
     let refusal = search.refusal.as_ref().map(|error| {
-        format!("Some generated inputs were left out, because even in one piece add threw {error}")
+        format!("Some generated inputs were left out, because even in one piece {error}")
     });
     let printed = search
         .subject
         .printed()
         .map(|(lines, first)| format!("It printed as it ran (lines: {lines}). The first: {first}"));
-    [guess, refusal, printed].into_iter().flatten()
+    let slow = search.lost.then(|| "If an operation is only slow, raise --timeout.".into());
+    [guess, refusal, printed, slow].into_iter().flatten()
 }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::{
     ElementType, Likeness, Runtime,
-    under_test::{About, Lost, Operation, Reply, Slot, UnderTest},
+    under_test::{About, Lost, Operation, Reply, Slot, Term, UnderTest},
 };
 
 /// A kind whose items can be read from JSON, and whose values can be compared and shown.
@@ -50,11 +50,11 @@ impl<A: Checkable> Native<A> {
         let about = About {
             name: type_name::<A>().into(),
             runtime: Runtime::Rust,
-            element_types: match size_of::<Owned<A>>() {
+            terms: vec![Term::bare(match size_of::<Owned<A>>() {
                 0 => Vec::new(),
                 _ => vec![fitting.map_or(ElementType::Int, |sample| sample.0)],
-            },
-            terms: vec!["x".into()],
+            })],
+            notes: Vec::new(),
             equality: match A::EQUALITY {
                 Equality::Exact => Likeness::Exact,
                 Equality::Rounding | Equality::Bounded => Likeness::Rounding,
@@ -114,7 +114,9 @@ impl<A: Checkable> Native<A> {
                     .map_err(|error| error.to_string())?;
                 return Ok(Reply { value: shown, own: Some(Box::new(value)), ..reply });
             }
-            Operation::IsZero { .. } => unreachable!("only the JVM is asked"),
+            Operation::IsZero { .. } | Operation::Heartbeat { .. } => {
+                unreachable!("only the JVM is asked")
+            }
         };
         self.slots.insert(to, made);
         Ok(reply)

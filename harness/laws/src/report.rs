@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Costs, Law, Likeness, Runtime, StateGrowth};
+use crate::{Costs, HeartbeatRace, Law, Likeness, Runtime, StateGrowth};
 
 /// What a check found. It displays as text, and in the alternate form (`{:#}`) with colours.
 #[derive(Clone, Debug, Serialize)]
@@ -86,6 +86,8 @@ pub struct Side {
 pub struct Properties {
     /// Whether merging the deltas in another order can change the value, beyond rounding.
     pub order_matters: bool,
+    /// Two orders that give other contents, and not only the same items in another order.
+    pub order_example: Option<Counterexample>,
     /// Whether merging a delta twice is harmless.
     pub idempotent: bool,
     /// The loosest sense in which the laws needed two values to be equal.
@@ -94,6 +96,8 @@ pub struct Properties {
     pub state_growth: Option<StateGrowth>,
     /// How many times slower an add became as the state grew, if more than caches explain.
     pub add_slowdown: Option<f64>,
+    /// On the JVM, an interleaving of a heartbeat and a task that failed.
+    pub heartbeat_race: Option<HeartbeatRace>,
 }
 
 impl Report {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::{
+    case::Part,
     elements::{Draw, Pool},
     under_test::{Operation, Slot},
 };
@@ -23,8 +24,17 @@ pub struct Reading {
 }
 
 pub enum Claim {
-    Equal { expected: Reading, observed: Reading },
+    Equal {
+        expected: Reading,
+        observed: Reading,
+    },
     True(Reading),
+    /// If `is_zero` is true, the values are equal.
+    ZeroOnlyIfEqual {
+        is_zero: Reading,
+        expected: Reading,
+        observed: Reading,
+    },
 }
 
 impl<'a> Script<'a> {
@@ -56,25 +66,36 @@ impl<'a> Script<'a> {
     }
 
     /// The driver's accumulator, after these adds.
-    pub fn driver(&mut self, draws: &[Draw]) -> Slot {
+    pub fn driver(&mut self, part: Part) -> Slot {
         let driver = self.fresh();
-        self.add(driver, draws)
+        self.add(driver, part)
     }
 
     /// A task's delta. It comes from an accumulator of its own, so that a `copy` that shares
     /// state breaks the law about copies and not every other.
-    pub fn task(&mut self, draws: &[Draw]) -> Slot {
+    pub fn task(&mut self, part: Part) -> Slot {
         let driver = self.fresh();
         let task = self.zero(driver);
-        self.add(task, draws)
+        self.add(task, part)
     }
 
-    pub fn add(&mut self, to: Slot, draws: &[Draw]) -> Slot {
+    pub fn add(&mut self, to: Slot, part: Part) -> Slot {
+        let Part { draws, partition, attempt } = part;
         if !draws.is_empty() {
-            let elements: Vec<Value> = draws.iter().map(|&draw| self.pool.element(draw)).collect();
-            self.operations.push(Operation::Add { to, term: self.pool.term.clone(), elements });
+            let (term, elements) = self.terms(draws);
+            self.operations.push(Operation::Add { to, term, elements, partition, attempt });
         }
         to
+    }
+
+    fn terms(&self, draws: &[Draw]) -> (String, Vec<Value>) {
+        (self.pool.term.text.clone(), draws.iter().map(|&draw| self.pool.request(draw)).collect())
+    }
+
+    /// Adds to `from` while a heartbeat, which has written `pause` objects, serializes it.
+    pub fn heartbeat(&mut self, from: Slot, pause: usize, draws: &[Draw]) -> Reading {
+        let (term, elements) = self.terms(draws);
+        self.reading(Operation::Heartbeat { from, pause, term, elements }, "")
     }
 
     pub fn merge(&mut self, to: Slot, from: Slot) -> Slot {
@@ -83,8 +104,8 @@ impl<'a> Script<'a> {
     }
 
     /// Merges in a new delta of these adds.
-    pub fn merge_task(&mut self, to: Slot, draws: &[Draw]) -> Slot {
-        let task = self.task(draws);
+    pub fn merge_task(&mut self, to: Slot, part: Part) -> Slot {
+        let task = self.task(part);
         self.merge(to, task)
     }
 
@@ -105,6 +126,13 @@ impl<'a> Script<'a> {
     pub fn expect(&mut self, expected: &Reading, from: Slot, how: &str) {
         let observed = self.read(from, how);
         self.claims.push(Claim::Equal { expected: expected.clone(), observed });
+    }
+
+    /// Claims that `from` says that it is zero only if it has the value of `zero`.
+    pub fn expect_honest_is_zero(&mut self, zero: &Reading, from: Slot, how: &str) {
+        let is_zero = self.reading(Operation::IsZero { from }, how);
+        let observed = self.read(from, &format!("{how}, whose isZero is true"));
+        self.claims.push(Claim::ZeroOnlyIfEqual { is_zero, expected: zero.clone(), observed });
     }
 
     pub fn expect_is_zero(&mut self, from: Slot, how: &str) {

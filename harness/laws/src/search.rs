@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     Counterexample, Evidence, Law, Likeness, Side,
     case::{Case, Cases},
-    elements::Pool,
+    elements::{Pool, Source},
     law::part_name,
     likeness::Scale,
     script::{Claim, Reading, Script},
@@ -22,6 +22,9 @@ const LARGE_ROUNDS: [(usize, u32); 4] = [(300, 25), (1200, 10), (4800, 5), (19_2
 /// A large round begins only if its adds would take no longer than this, even if quadratic.
 const LARGE_ROUND_SECONDS: f64 = 2.0;
 
+/// Rounds for a recorded accumulator, which has at most a few dozen terms.
+const QUICK_ROUNDS: [(usize, u32); 3] = [(4, 15), (30, 12), (128, 6)];
+
 pub type Comparison = dyn Fn(&Value, &Value) -> bool;
 
 pub struct Search<'a> {
@@ -31,7 +34,7 @@ pub struct Search<'a> {
     pub seed: u64,
     /// The loosest likeness seen where the laws demand equality.
     pub loosest: Likeness,
-    /// What the first sequential add to throw threw.
+    /// Why the first input that was left out was left out.
     pub refusal: Option<String>,
     /// Whether the subject hung or exited.
     pub lost: bool,
@@ -40,6 +43,8 @@ pub struct Search<'a> {
 #[derive(Default)]
 pub struct Searched {
     pub cases: u64,
+    /// How many of them had elements in two parts or more.
+    pub merging_cases: u64,
     pub most_elements: usize,
     pub counterexample: Option<Counterexample>,
     /// For each case of the latest round, the seconds of its sequential adds over their number squared.
@@ -53,12 +58,25 @@ enum Trial {
     Broken(Evidence),
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub fn new(subject: &'a mut dyn UnderTest, pool: &'a Pool, seed: u64) -> Self {
+        let loosest = Likeness::Exact;
+        Self { subject, pool, same_when: None, seed, loosest, refusal: None, lost: false }
+    }
+
+    /// A recorded accumulator is merged only as Spark merges it. It is out of its application, so
+    /// an exception proves nothing.
+    fn is_recorded(&self) -> bool {
+        matches!(self.pool.source, Source::Recorded(_))
+    }
+
     /// Looks for values that are less alike than `equality`. Only a `binding` law is shrunk.
     pub fn run(&mut self, law: Law, equality: Likeness, binding: bool) -> Searched {
         let mut searched = Searched::default();
-        let large = LARGE_ROUNDS.iter().filter(|_| law == Law::Split);
-        for (round, &(most, cases)) in ROUNDS.iter().chain(large).enumerate() {
+        let quick = self.is_recorded();
+        let large = LARGE_ROUNDS.iter().filter(|_| law == Law::Split && !quick);
+        let rounds = if quick { QUICK_ROUNDS } else { ROUNDS };
+        for (round, &(most, cases)) in rounds.iter().chain(large).enumerate() {
             let too_slow = foreseen_seconds(&mut searched.paces, most, cases) > LARGE_ROUND_SECONDS;
             if searched.counterexample.is_some() || round >= ROUNDS.len() && too_slow {
                 break;
@@ -73,8 +91,11 @@ impl Search<'_> {
             let strategy = Cases { parts: law.parts(), elements: most / 3 - 1..=most };
             let state = RefCell::new((&mut *self, &mut searched));
             // The last failure that `searched` records is the one that the runner returns.
-            let _ = runner.run(&strategy, |case| {
+            let _ = runner.run(&strategy, |mut case| {
                 let (search, searched) = &mut *state.borrow_mut();
+                if search.is_recorded() {
+                    case.joins.clear();
+                }
                 search.record(law, &case, equality, binding, searched)
             });
         }
@@ -99,6 +120,8 @@ impl Search<'_> {
             });
         if searched.counterexample.is_none() && !matches!(trial, Trial::Refused) {
             searched.cases += 1;
+            let filled = case.parts.iter().filter(|part| !part.is_empty()).count();
+            searched.merging_cases += u64::from(filled > 1);
             searched.most_elements = searched.most_elements.max(case.len());
         }
         match trial {
@@ -123,15 +146,17 @@ impl Search<'_> {
         paces: &mut Vec<f64>,
     ) -> Result<Trial, Lost> {
         let mut script = Script::new(self.pool);
-        let whole = script.driver(&Vec::from_iter(case.draws()));
+        let whole = script.fresh();
+        for part in 0..case.parts.len() {
+            script.add(whole, case.part(part));
+        }
         let sequential = script.operations.len();
         let mut scale = Scale::default();
-        if let Some(Operation::Add { elements, .. }) = script.operations.last() {
-            elements.iter().for_each(|element| scale.include(element));
-        }
+        case.draws().for_each(|draw| scale.include(&self.pool.element(draw)));
         law.write(&mut script, whole, case, self.subject.about().runtime);
         let replies = self.subject.run(&script.operations)?;
-        paces.push(replies[sequential - 1].seconds / case.len().max(1).pow(2) as f64);
+        let seconds: f64 = replies[..sequential].iter().map(|reply| reply.seconds).sum();
+        paces.push(seconds / case.len().max(1).pow(2) as f64);
 
         let may_overflow = case.draws().any(|draw| self.pool.may_overflow(draw));
         for (index, (operation, reply)) in script.operations.iter().zip(&replies).enumerate() {
@@ -140,12 +165,12 @@ impl Search<'_> {
                 (Some(_), _) if may_overflow => return Ok(Trial::Refused),
                 // A state may have no value, as a mean of nothing has none.
                 (Some(_), Operation::Value { .. }) => (),
-                (Some(error), _) if index < sequential && self.pool.is_generated() => {
-                    self.refusal.get_or_insert_with(|| error.clone());
-                    return Ok(Trial::Refused);
-                }
                 (Some(error), _) => {
                     let how = format!("{} threw {error}", operation.verb());
+                    if self.is_recorded() || index < sequential && self.pool.is_generated() {
+                        self.refusal.get_or_insert(how);
+                        return Ok(Trial::Refused);
+                    }
                     return Ok(Trial::Broken(Evidence::Stopped(how)));
                 }
             }
@@ -171,7 +196,10 @@ impl Search<'_> {
                     return Trial::Broken(Evidence::Stopped(format!("{} is false", reading.how)));
                 }
                 Claim::True(_) => (),
-                Claim::Equal { expected, observed } => {
+                Claim::ZeroOnlyIfEqual { is_zero, .. }
+                    if replies[is_zero.operation].value != true => {}
+                Claim::Equal { expected, observed }
+                | Claim::ZeroOnlyIfEqual { expected, observed, .. } => {
                     let (a, b) = (&replies[expected.operation], &replies[observed.operation]);
                     let likeness = self.likeness(a, b, scale, equality);
                     if likeness > equality && likeness != Likeness::Bounded {

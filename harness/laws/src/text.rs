@@ -18,6 +18,7 @@ impl Display for Report {
         let style = |style: Style| if coloured { style } else { Style::new() };
         let (bold, dim) = (style(Style::new().bold()), style(Style::new().dimmed()));
         let good = style(AnsiColor::Green.on_default());
+        let caution = style(AnsiColor::Yellow.on_default());
         let bad = style(AnsiColor::Red.on_default().bold());
 
         writeln!(f, "{bold}{}{bold:#}, with {}", self.name, self.elements)?;
@@ -51,7 +52,12 @@ impl Display for Report {
         }
         let seed = self.seed;
         match self.broken().count() {
-            0 => write!(f, "\n{good}Every law that applies holds{good:#} (seed {seed})."),
+            0 => {
+                let warnings = self.properties.iter().flat_map(Properties::warnings);
+                let but = warnings.map(|it| format!(" {caution}But {it}.{caution:#}"));
+                let but: String = but.collect();
+                write!(f, "\n{good}Every law that applies holds{good:#} (seed {seed}).{but}")
+            }
             1 => write!(f, "\n{bad}1 law is broken{bad:#} (seed {seed})."),
             broken => write!(f, "\n{bad}{broken} laws are broken{bad:#} (seed {seed})."),
         }?;
@@ -92,10 +98,35 @@ impl Display for Counterexample {
     }
 }
 
+impl Counterexample {
+    /// On one line, with each value cut to `longest` characters.
+    pub(crate) fn sentence(&self, longest: usize) -> String {
+        let shown = |value: &Value| cut(value, longest, "...");
+        let parts = self.parts.iter();
+        let parts =
+            parts.map(|(name, part)| format!("{name} adds {}", shown(&part.as_slice().into())));
+        let side = |side: &Side| match &side.error {
+            Some(error) => format!("\"{}\" throws {error}", side.how),
+            None => format!("\"{}\" gives {}", side.how, shown(&side.value)),
+        };
+        let outcome = match &self.evidence {
+            Evidence::Stopped(how) => how.clone(),
+            Evidence::Differ { expected, observed, .. } => {
+                format!("{}, but {}", side(expected), side(observed))
+            }
+        };
+        format!("when task {}, {outcome}", parts.collect::<Vec<_>>().join(" and task "))
+    }
+}
+
 fn abridged(value: &Value) -> String {
+    cut(value, LONGEST_VALUE, "... (--json has it all)")
+}
+
+fn cut(value: &Value, longest: usize, ellipsis: &str) -> String {
     let text = value.to_string();
-    match text.char_indices().nth(LONGEST_VALUE) {
-        Some((end, _)) => format!("{}... (--json has it all)", &text[..end]),
+    match text.char_indices().nth(longest) {
+        Some((end, _)) => format!("{}{ellipsis}", &text[..end]),
         None => text,
     }
 }
@@ -125,8 +156,16 @@ fn difference(a: &Value, b: &Value, path: &str) -> String {
 }
 
 impl Properties {
-    /// What each property means for the user, a sentence or two each.
-    pub fn meanings(&self, runtime: Runtime) -> Vec<String> {
+    /// What may harm a job although every law holds.
+    pub fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        let order =
+            self.order_example.as_ref().map(|_| "its value depends on which task ends last");
+        let race = self.heartbeat_race.as_ref().map(|_| "it is unsafe under Spark's heartbeat");
+        order.into_iter().chain(race)
+    }
+
+    /// Whether the order of merges matters, in words.
+    pub fn order(&self, runtime: Runtime) -> String {
         let order = match (self.order_matters, runtime) {
             (false, _) => "Order does not matter: tasks may finish in any order.",
             (true, Runtime::Rust) => {
@@ -136,6 +175,12 @@ impl Properties {
                 "Order matters: Spark merges deltas as tasks finish, so the value varies between runs."
             }
         };
+        let example = self.order_example.as_ref().map(|example| example.sentence(LONGEST_VALUE));
+        example.map_or(order.into(), |it| format!("{order} For example, {it}."))
+    }
+
+    /// What each property means for the user, a sentence or two each.
+    pub fn meanings(&self, runtime: Runtime) -> Vec<String> {
         let recomputation = match (self.idempotent, runtime) {
             (true, _) => "Recomputation is harmless: merging a delta twice changes nothing.",
             (false, Runtime::Rust) => {
@@ -176,7 +221,8 @@ impl Properties {
                  quadratic time. Does add copy or scan the state?"
             ),
         });
-        let fixed = [order, recomputation, equality].into_iter().chain(state);
-        fixed.map(String::from).chain(add).collect()
+        let fixed = [recomputation, equality].into_iter().chain(state).map(String::from);
+        let race = self.heartbeat_race.as_ref().map(ToString::to_string);
+        [self.order(runtime)].into_iter().chain(fixed).chain(add).chain(race).collect()
     }
 }

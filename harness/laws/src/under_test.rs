@@ -42,11 +42,13 @@ pub enum Operation {
         to: Slot,
         from: Slot,
     },
-    /// Adds `term` for each element `x`.
+    /// Adds `term` for each element, inside a task.
     Add {
         to: Slot,
         term: String,
         elements: Vec<Value>,
+        partition: usize,
+        attempt: usize,
     },
     Merge {
         to: Slot,
@@ -70,6 +72,13 @@ pub enum Operation {
     IsZero {
         from: Slot,
     },
+    /// Serializes `from`, and after `pause` objects lets another thread add the elements to it.
+    Heartbeat {
+        from: Slot,
+        pause: usize,
+        term: String,
+        elements: Vec<Value>,
+    },
 }
 
 impl Operation {
@@ -84,6 +93,7 @@ impl Operation {
             Self::Ship { .. } => "serialization",
             Self::Value { .. } => "reading the value",
             Self::IsZero { .. } => "isZero",
+            Self::Heartbeat { .. } => "an add during a heartbeat",
         }
     }
 }
@@ -107,15 +117,36 @@ pub struct Reply {
 #[derive(Clone, Debug)]
 pub struct Lost(pub String);
 
+/// One way in which a task may add an element.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Term {
+    /// An expression in the element `x`, or for a pair in its key `k` and its value `v`.
+    pub text: String,
+    /// The types of `x` or `k` to generate, the likeliest first.
+    pub elements: Vec<ElementType>,
+    pub pair: bool,
+    /// A guess may put a number where a count belongs, so its numbers stay positive and modest.
+    pub guessed: bool,
+    /// Whether the class's types or its script show that it takes terms of this shape.
+    pub seen: bool,
+}
+
+impl Term {
+    /// The element itself.
+    pub fn bare(elements: Vec<ElementType>) -> Self {
+        Self { text: "x".into(), elements, pair: false, guessed: false, seen: true }
+    }
+}
+
 /// What a subject says of itself.
 #[derive(Clone, Debug)]
 pub struct About {
     pub name: String,
     pub runtime: Runtime,
-    /// The types of element that it may take, the likeliest first. None, if it only counts.
-    pub element_types: Vec<ElementType>,
-    /// The ways in which it may want an element `x` wrapped, the likeliest first.
-    pub terms: Vec<String>,
+    /// The ways in which it may want an element wrapped, the likeliest first.
+    pub terms: Vec<Term>,
+    /// What was guessed to create it.
+    pub notes: Vec<String>,
     /// The loosest likeness under which two values are equal.
     pub equality: Likeness,
     /// Whether it promises the same value for every order of merges.

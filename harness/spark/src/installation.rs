@@ -31,6 +31,20 @@ impl Installation {
     /// Spark is in `home`, else in `SPARK_HOME`, else around the `spark-submit` on the path, else
     /// in pip's pyspark.
     pub fn find(home: Option<&Path>) -> Result<Self, Unavailable> {
+        let (home, core) = Self::locate(home)?;
+        Ok(Self { home, core, jdk: Jdk::find()? })
+    }
+
+    /// What `spark-submit` would put on Python's path. It needs no Java.
+    pub fn python_path() -> Result<Vec<PathBuf>, Unavailable> {
+        let python = Self::locate(None)?.0.join("python");
+        let libraries = fs::read_dir(python.join("lib")).into_iter().flatten().flatten();
+        let archives = libraries.map(|entry| entry.path());
+        let archives = archives.filter(|path| path.extension().is_some_and(|it| it == "zip"));
+        Ok([python].into_iter().chain(archives).collect())
+    }
+
+    fn locate(home: Option<&Path>) -> Result<(PathBuf, String), Unavailable> {
         let missing = |what: String| Unavailable(format!("{what}\n{INSTALL}"));
         let named = home
             .map(|home| ("spark.home", home.to_owned()))
@@ -44,8 +58,7 @@ impl Installation {
                 .or_else(|| distribution(&pyspark()?))
                 .ok_or_else(|| "Spark is not in SPARK_HOME, on PATH or in pip's pyspark".into()),
         };
-        let (home, core) = found.map_err(missing)?;
-        Ok(Self { home, core, jdk: Jdk::find()? })
+        found.map_err(missing)
     }
 
     pub fn home(&self) -> &Path {

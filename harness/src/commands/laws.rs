@@ -7,12 +7,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use castally_laws::{DEFAULT_SEED, ElementType, Jvm, Laws, LawsError, Python, read_elements};
-use castally_results::RESULTS_FILE;
+use castally_laws::{
+    Classes, DEFAULT_SEED, ElementType, Jvm, Laws, LawsError, Python, Report, read_elements,
+};
+use castally_results::{RESULTS_FILE, counted};
 use castally_scenario::Span;
-use castally_spark::{Installation, sources};
+use castally_spark::Installation;
 use serde_json::{Value, json};
 
+use self::output::{Findings, Unchecked};
 use super::stdout::{print, print_json};
 use crate::{
     Castally,
@@ -27,8 +30,9 @@ const EXAMPLES: &str = "\
 Examples:
   castally laws                                           every kind that scenarios can name
   castally laws top-k                                     one kind, in full
-  castally laws --python jobs/acc.py:TopTen --zero '{}'   a PySpark AccumulatorParam
-  castally laws --jar app.jar --class com.acme.TopTen     a Java or Scala AccumulatorV2
+  castally laws --python job.py                           every PySpark AccumulatorParam in it
+  castally laws --jar app.jar                             every Java or Scala AccumulatorV2 in it
+  castally laws --python job.py:TopTen --zero '{}'        one class, in full
   castally laws --jar app.jar --class com.acme.TopTen --elements paths.jsonl --out tonight";
 
 /// Check that an accumulator merges correctly, and shrink a counterexample if it does not
@@ -36,7 +40,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The kinds to check [default: all]
-    #[arg(value_name = "KIND", conflicts_with_all = ["python", "class"])]
+    #[arg(value_name = "KIND", conflicts_with_all = ["python", "class", "jar"])]
     kinds: Vec<String>,
     /// The type of element to generate [default: the first that the accumulator takes]
     #[arg(long, value_name = "TYPE", conflicts_with = "elements")]
@@ -57,10 +61,10 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// An AccumulatorParam; with arguments, 'FILE:CLASS(10)'
-    #[arg(long, value_name = "FILE:CLASS", conflicts_with = "class", help_heading = "PySpark")]
+    /// A file of AccumulatorParams, or one of them, or one with arguments: 'FILE:CLASS(10)'
+    #[arg(long, value_name = "FILE[:CLASS]", conflicts_with_all = ["class", "jar"], help_heading = "PySpark")]
     python: Option<String>,
-    /// The value passed to sc.accumulator, in Python [default: zero(None)]
+    /// The value passed to sc.accumulator, in Python [default: as in the file]
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "PySpark")]
     zero: Option<String>,
     /// What a task adds for an element x, such as '{x: 1}' [default: found by trial]
@@ -70,13 +74,13 @@ pub struct Args {
     #[arg(long, value_name = "EXPR", allow_hyphen_values = true, help_heading = "PySpark")]
     read: Option<String>,
 
-    /// The full name of an AccumulatorV2
+    /// The full name of one AccumulatorV2 [default: all in the jars]
     #[arg(long, value_name = "NAME", help_heading = "Java and Scala")]
     class: Option<String>,
-    /// A jar or a folder of classes that it needs besides Spark's; may be repeated
-    #[arg(long, value_name = "JAR", requires = "class", help_heading = "Java and Scala")]
+    /// A jar or a folder of classes; may be repeated
+    #[arg(long, value_name = "JAR", help_heading = "Java and Scala")]
     jar: Vec<PathBuf>,
-    /// The arguments of its constructor as a JSON array, such as '[10]'
+    /// The first arguments of its constructor as a JSON array, such as '[10]'
     #[arg(long, value_name = "JSON", help_heading = "Java and Scala")]
     args: Option<String>,
 }
@@ -101,32 +105,42 @@ impl Args {
     pub fn execute(self, castally: &Castally) -> CommandResult {
         self.refuse_what_would_be_ignored()?;
         let elements = self.elements.as_deref().map(read_elements).transpose()?;
-        let subjects = match (&self.python, &self.class) {
-            (Some(target), _) => vec![self.python(target)?],
-            (_, Some(class)) => vec![self.jvm(class)?],
-            _ => self.kinds(castally)?,
+        let check = |laws: Laws| self.configure(laws, elements.as_deref())?.check();
+        let findings = match self.classes()? {
+            Some((classes, Some(class))) => Findings::of(vec![check(classes.laws(&class)?)?]),
+            Some((classes, None)) => check_all(&classes, check)?,
+            None => Findings::of(
+                self.kinds(castally)?.into_iter().map(check).collect::<Result<_, _>>()?,
+            ),
         };
-        let mut reports = Vec::new();
-        for laws in subjects {
-            reports.push(self.configure(laws, elements.as_deref())?.check()?);
-        }
-        let lawful = reports.iter().all(|report| report.lawful);
+        let lawful = findings.reports.iter().all(|report| report.lawful);
         if self.json {
-            let findings = json!({ "format": FORMAT, "lawful": lawful, "accumulators": reports });
-            print_json(&findings)?;
+            print_json(&json!({
+                "format": FORMAT,
+                "lawful": lawful && findings.unchecked.is_empty(),
+                "accumulators": findings.reports,
+                "unchecked": findings.unchecked,
+            }))?;
         } else {
-            print(&output::text(&reports))?;
+            print(&output::text(&findings))?;
         }
         if !lawful {
             eprintln!("To see it again: {}", self.replay());
         }
         if let Some(out) = &self.out {
             let file = out.join(RESULTS_FILE);
-            let results = output::results(&reports, self.seed, &self.replay());
+            let results = output::results(&findings, self.seed, &self.replay());
             results.write(&file).map_err(Failure::could_not_run)?;
             eprintln!("Results: {}", file.display());
         }
-        Ok(if lawful { Conclusion::Held } else { Conclusion::Failed })
+        match findings.unchecked.len() {
+            _ if !lawful => Ok(Conclusion::Failed),
+            0 => Ok(Conclusion::Held),
+            some => Err(Failure::bad_input(format!(
+                "{} could not be checked. Name one, and give it the options above.",
+                counted(some, "accumulator")
+            ))),
+        }
     }
 
     fn refuse_what_would_be_ignored(&self) -> Result<(), Failure> {
@@ -134,7 +148,6 @@ impl Args {
         Err(Failure::bad_input(match () {
             () if of_python && self.python.is_none() => "--zero, --term and --read need --python",
             () if self.args.is_some() && self.class.is_none() => "--args needs --class",
-            () if !self.jar.is_empty() && self.class.is_none() => "--jar needs --class",
             () if self.timeout.0.is_zero() => "--timeout must be longer than zero",
             () => return Ok(()),
         }))
@@ -149,18 +162,24 @@ impl Args {
         if self.kinds.is_empty() { &known } else { &self.kinds }.iter().map(laws).collect()
     }
 
-    fn python(&self, target: &str) -> Result<Laws, Failure> {
-        // A path or a constructor's argument may hold a colon too.
-        let splits = target.match_indices(':').map(|(at, _)| (&target[..at], &target[at + 1..]));
-        let split = splits.clone().find(|(file, _)| Path::new(file).is_file());
-        let Some((file, class)) = split.or(splits.clone().next()).filter(|it| !it.1.is_empty())
-        else {
-            return Err(Failure::bad_input("--python takes FILE:CLASS, as in acc.py:TopTen"));
-        };
-        Ok(Laws::python(&Python {
+    /// The user's file or jars, and the one class to check if they named one.
+    fn classes(&self) -> Result<Option<(Classes, Option<String>)>, Failure> {
+        Ok(match &self.python {
+            Some(target) => {
+                let (file, class) = file_and_class(target)?;
+                Some((self.python(file)?, class.map(String::from)))
+            }
+            None if self.jar.is_empty() && self.class.is_none() => None,
+            None => Some((self.jvm()?, self.class.clone())),
+        })
+    }
+
+    fn python(&self, file: &str) -> Result<Classes, Failure> {
+        Ok(Classes::python(&Python {
             interpreter: env::var_os("PYSPARK_PYTHON").unwrap_or("python3".into()).into(),
+            // A class that imports nothing of PySpark needs none.
+            spark_path: Installation::python_path().unwrap_or_default(),
             file: file.into(),
-            class: class.into(),
             zero: self.zero.clone(),
             term: self.term.clone(),
             read: self.read.clone(),
@@ -168,18 +187,15 @@ impl Args {
         })?)
     }
 
-    fn jvm(&self, class: &str) -> Result<Laws, Failure> {
+    fn jvm(&self) -> Result<Classes, Failure> {
         if let Some(missing) = self.jar.iter().find(|jar| !jar.exists()) {
             return Err(Failure::bad_input(format!("there is no jar {}", missing.display())));
         }
         let arguments = serde_json::from_str(self.args.as_deref().unwrap_or("[]"))
             .map_err(|error| Failure::bad_input(format!("--args is not a JSON array: {error}")))?;
         let spark = Installation::find(None).map_err(Failure::could_not_run)?;
-        let adapter = spark.compile(sources::LAWS).map_err(Failure::could_not_run)?;
-        // Spark's jars come before the user's, as under spark-submit.
-        let class_path = [&[adapter, spark.jars().join("*")][..], &self.jar].concat();
-        let (java, timeout) = (spark.java(), self.timeout.0);
-        Ok(Laws::jvm(&Jvm { java, class_path, class: class.into(), arguments, timeout })?)
+        let (jars, timeout) = (self.jar.clone(), self.timeout.0);
+        Ok(Classes::jvm(&Jvm { spark, jars, arguments, timeout })?)
     }
 
     fn configure(&self, laws: Laws, elements: Option<&[Value]>) -> Result<Laws, LawsError> {
@@ -201,4 +217,42 @@ impl Args {
         }
         words.join(" ")
     }
+}
+
+/// A path or a constructor's argument may hold a colon too.
+fn file_and_class(target: &str) -> Result<(&str, Option<&str>), Failure> {
+    let splits = target.match_indices(':').map(|(at, _)| (&target[..at], Some(&target[at + 1..])));
+    let mut readings = splits.chain([(target, None)]);
+    match readings.find(|(file, _)| Path::new(file).is_file()) {
+        Some((file, class)) => Ok((file, class.filter(|class| !class.is_empty()))),
+        None => {
+            let file = target.split(':').next().unwrap_or(target);
+            Err(Failure::bad_input(format!("there is no file {file}")))
+        }
+    }
+}
+
+/// One class that cannot be checked does not stop the others.
+fn check_all(
+    classes: &Classes,
+    check: impl Fn(Laws) -> Result<Report, LawsError>,
+) -> Result<Findings, Failure> {
+    let names = classes.find()?;
+    if names.is_empty() {
+        return Err(Failure::bad_input(
+            "found no AccumulatorParam or AccumulatorV2 class there, so nothing was checked",
+        ));
+    }
+    let mut findings = Findings::of(Vec::new());
+    for class in names {
+        match classes.laws(&class).and_then(&check) {
+            Ok(report) => findings.reports.push(report),
+            Err(LawsError::BadInput(reason)) => {
+                let (name, runtime) = (classes.title(&class), classes.runtime());
+                findings.unchecked.push(Unchecked { name, runtime, reason });
+            }
+            Err(unavailable) => return Err(unavailable.into()),
+        }
+    }
+    Ok(findings)
 }

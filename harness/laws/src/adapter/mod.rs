@@ -1,23 +1,26 @@
-//! Starts the Python and JVM adapters, which carry out operations on a user's class.
+//! The Python and JVM adapters, which carry out operations on a user's class.
 
+mod host;
+mod launch;
 mod process;
 
-use std::{env, path::PathBuf, process::Command, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-use castally_spark::sources::LAWS;
-use process::Adapter;
+use castally_spark::{Installation, sources::LAWS};
+pub(crate) use host::Host;
+pub(crate) use launch::Launch;
 use serde_json::{Value, json};
 
-use crate::{LawsError, Runtime};
+use crate::{Laws, LawsError, Runtime};
 
-/// A PySpark `AccumulatorParam`. The expressions are Python, evaluated among the file's names.
+/// A file of PySpark `AccumulatorParam`s. The expressions are Python, evaluated among its names.
 #[derive(Clone, Debug)]
 pub struct Python {
     pub interpreter: PathBuf,
+    /// Where to find PySpark, if the interpreter has none.
+    pub spark_path: Vec<PathBuf>,
     pub file: PathBuf,
-    /// An expression for the class, or for an instance of it.
-    pub class: String,
-    /// An expression for the initial value. Without one it is `zero(None)`.
+    /// An expression for the initial value. Without one it comes from the file, or is guessed.
     pub zero: Option<String>,
     /// An expression for what a task adds for the element `x`. Without one it is found by trial.
     pub term: Option<String>,
@@ -27,47 +30,70 @@ pub struct Python {
     pub timeout: Duration,
 }
 
-/// A Spark `AccumulatorV2`.
+/// Jars of Spark `AccumulatorV2`s.
 #[derive(Clone, Debug)]
 pub struct Jvm {
-    pub java: PathBuf,
-    /// The compiled adapter, Spark's jars and the user's.
-    pub class_path: Vec<PathBuf>,
-    pub class: String,
-    /// For its constructor.
+    pub spark: Installation,
+    /// Jars or folders of classes.
+    pub jars: Vec<PathBuf>,
+    /// The first arguments of a constructor.
     pub arguments: Vec<Value>,
     /// How long one operation may take.
     pub timeout: Duration,
 }
 
-impl Python {
-    pub(crate) fn start(&self) -> Result<Adapter, LawsError> {
-        let mut command = Command::new(&self.interpreter);
-        // A fixed hash seed, as on Spark's workers, so that a seed replays.
-        command.args(["-B", "-c", LAWS.text("adapter.py")]).env("PYTHONHASHSEED", "0");
-        let load = json!({
-            "op": "load",
-            "file": self.file.to_string_lossy(),
-            "class": self.class,
-            "zero": self.zero,
-            "term": self.term,
-            "read": self.read,
-        });
-        // Without its folder, so that results from two checkouts match.
-        let file = self.file.file_name().unwrap_or_default();
-        let name = format!("{}:{}", file.display(), self.class);
-        Adapter::start(command, &load, name, Runtime::Python, self.timeout)
-    }
+/// The accumulators in a file or in jars. Checks that follow one another share a process.
+pub struct Classes {
+    host: Host,
+    /// What every request to find or load a class says.
+    options: Value,
+    /// What a report puts before a class's name.
+    prefix: String,
 }
 
-impl Jvm {
-    pub(crate) fn start(&self) -> Result<Adapter, LawsError> {
-        let class_path = env::join_paths(&self.class_path)
-            .map_err(|error| LawsError::BadInput(format!("cannot build a class path: {error}")))?;
-        let mut command = Command::new(&self.java);
-        command.args(["-XX:+UseSerialGC", "-XX:-OmitStackTraceInFastThrow", "-XX:-UsePerfData"]);
-        command.arg("-cp").arg(class_path).arg("castally.laws.Adapter");
-        let load = json!({ "op": "load", "class": self.class, "arguments": self.arguments });
-        Adapter::start(command, &load, self.class.clone(), Runtime::Jvm, self.timeout)
+impl Classes {
+    pub fn python(python: &Python) -> Result<Self, LawsError> {
+        let host = Host::new(Launch::python(&python.interpreter)?, Runtime::Python, python.timeout);
+        let options = json!({
+            "file": python.file.to_string_lossy(),
+            "last_path": launch::texts(&python.spark_path),
+            "zero": python.zero,
+            "term": python.term,
+            "read": python.read,
+        });
+        // Without its folder, so that results from two checkouts match.
+        let prefix = format!("{}:", python.file.file_name().unwrap_or_default().display());
+        Ok(Self { host, options, prefix })
+    }
+
+    pub fn jvm(jvm: &Jvm) -> Result<Self, LawsError> {
+        // Spark's jars come before the user's, as under spark-submit.
+        let own = [jvm.spark.compile(LAWS)?, jvm.spark.jars().join("*")];
+        let launch = Launch::jvm(&jvm.spark.java(), &[&own[..], &jvm.jars].concat())?;
+        let host =
+            Host::new(launch.with(["castally.laws.DeclaredClass"]), Runtime::Jvm, jvm.timeout);
+        let options = json!({ "jars": launch::texts(&jvm.jars), "arguments": jvm.arguments });
+        Ok(Self { host, options, prefix: String::new() })
+    }
+
+    /// The name of every accumulator class.
+    pub fn find(&self) -> Result<Vec<String>, LawsError> {
+        self.host.find(self.options.clone())
+    }
+
+    pub fn runtime(&self) -> Runtime {
+        self.host.runtime
+    }
+
+    /// What a report calls the class.
+    pub fn title(&self, class: &str) -> String {
+        format!("{}{class}", self.prefix)
+    }
+
+    /// Loads one class. In Python it may be any expression for a class or an instance.
+    pub fn laws(&self, class: &str) -> Result<Laws, LawsError> {
+        let mut request = self.options.clone();
+        request["class"] = class.into();
+        self.host.load(request, self.title(class)).map(Laws::new)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use castally_laws::{Costs, Likeness, Report, StateGrowth};
+use castally_laws::{Costs, Likeness, Report, Runtime, StateGrowth};
 use castally_results::{
     Better, Metric, Point, Results, ScenarioRecord, Unit, Verdict, counted,
     grid::{Cell, Column, Grid, Tone},
 };
+use serde::Serialize;
 use serde_json::json;
 
 use crate::measure;
@@ -14,25 +15,70 @@ use crate::measure;
 const SCENARIO: &str = "laws";
 const AXIS: &str = "accumulator";
 
-/// One report in full. Of several, a table, and in full those that are broken.
-pub(super) fn text(reports: &[Report]) -> String {
-    if let [report] = reports {
+pub(super) struct Findings {
+    pub reports: Vec<Report>,
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// A class that was found, and whose laws could not be exercised.
+#[derive(Serialize)]
+pub(super) struct Unchecked {
+    pub name: String,
+    pub runtime: Runtime,
+    pub reason: String,
+}
+
+impl Findings {
+    pub fn of(reports: Vec<Report>) -> Self {
+        Self { reports, unchecked: Vec::new() }
+    }
+}
+
+/// One report in full. Of several, what is wrong with each, and then a table.
+pub(super) fn text(Findings { reports, unchecked }: &Findings) -> String {
+    if let ([report], []) = (&reports[..], &unchecked[..]) {
         return format!("{report:#}\n");
     }
-    let titles = ["kind", "laws", "order", "recomputation", "equality", "state", "add"];
+    let of_kinds = reports.first().is_some_and(|report| report.runtime == Runtime::Rust);
+    let noun = if of_kinds { "kind" } else { "accumulator" };
+    let titles = [noun, "laws", "order", "recomputation", "equality", "state", "add"];
     let mut grid = Grid::new(titles.map(Column::words));
     reports.iter().for_each(|report| grid.row(row(report)));
-    let broken: Vec<_> = reports.iter().filter(|report| !report.lawful).collect();
-    let details: String = broken.iter().map(|report| format!("{report:#}\n\n")).collect();
-    let (all, seed) = (counted(reports.len(), "kind"), reports.first().map_or(0, |it| it.seed));
-    let verdict = match broken.len() {
-        0 => Tone::Good.paint(&format!("Every law holds for all {all}")),
-        some => Tone::Bad.paint(&format!("A law is broken in {some} of {all}")),
+    for class in unchecked {
+        grid.row(vec![Cell::from(&class.name), Cell::from("NOT CHECKED").tone(Tone::Caution)]);
+    }
+    let details = reports.iter().map(details);
+    let details: String =
+        details.chain(unchecked.iter().map(|it| format!("{}\n\n", it.reason))).collect();
+    let all = counted(reports.len() + unchecked.len(), noun);
+    let verdict = match (reports.iter().filter(|report| !report.lawful).count(), unchecked.len()) {
+        (0, 0) => Tone::Good.paint(&format!("Every law holds for all {all}")),
+        (0, _) => Tone::Caution.paint(&format!("Every law holds for {} of {all}", reports.len())),
+        (broken, _) => Tone::Bad.paint(&format!("A law is broken in {broken} of {all}")),
     };
-    format!(
-        "{details}{}\n{verdict} (seed {seed}). Name one kind to see it in full.\n",
-        grid.styled()
-    )
+    let seed = reports.first().map(|it| format!(" (seed {})", it.seed)).unwrap_or_default();
+    let properties = reports.iter().filter_map(|report| report.properties.as_ref());
+    let but = match properties.filter(|it| it.warnings().next().is_some()).count() {
+        0 => String::new(),
+        some => Tone::Caution.paint(&format!(" See the warnings above for {some} of them.")),
+    };
+    let table = grid.styled();
+    format!("{details}{table}\n{verdict}{seed}.{but} Name one {noun} to see it in full.\n")
+}
+
+/// What its row in the table cannot show.
+fn details(report: &Report) -> String {
+    let Some(properties) = &report.properties else { return format!("{report:#}\n\n") };
+    let guesses = report.notes.iter().filter(|note| note.contains("a guess")).cloned();
+    let order = properties.order_example.as_ref().map(|_| properties.order(report.runtime));
+    let race = properties.heartbeat_race.as_ref().map(ToString::to_string);
+    let remarks: String =
+        order.into_iter().chain(race).chain(guesses).map(|it| format!("  - {it}\n")).collect();
+    if remarks.is_empty() {
+        remarks
+    } else {
+        format!("{}, with {}\n{remarks}\n", report.name, report.elements)
+    }
 }
 
 fn row(report: &Report) -> Vec<Cell> {
@@ -56,6 +102,9 @@ fn row(report: &Report) -> Vec<Cell> {
         }
     };
     let add = match (properties.state_growth, properties.add_slowdown) {
+        _ if properties.heartbeat_race.is_some() => {
+            Cell::from("races the heartbeat").tone(Tone::Caution)
+        }
         (None, _) => "not measured".into(),
         (_, None) => "steady".into(),
         (_, Some(_)) => Cell::from("slows down").tone(Tone::Caution),
@@ -72,7 +121,19 @@ fn row(report: &Report) -> Vec<Cell> {
 }
 
 /// A point for each accumulator.
-pub(super) fn results(reports: &[Report], seed: u64, rerun: &str) -> Results {
+pub(super) fn results(
+    Findings { reports, unchecked }: &Findings,
+    seed: u64,
+    rerun: &str,
+) -> Results {
+    let point = |name: &String, runtime: Runtime| Point {
+        scenario: SCENARIO.into(),
+        backend: runtime.name().into(),
+        params: [(AXIS.into(), name.clone().into())].into(),
+        labels: [(AXIS.into(), name.clone())].into(),
+        rerun: rerun.into(),
+        ..Point::default()
+    };
     let mut results = Results::new(env!("CARGO_PKG_VERSION"), measure::machine());
     results.scenarios.push(ScenarioRecord {
         name: SCENARIO.into(),
@@ -88,18 +149,18 @@ pub(super) fn results(reports: &[Report], seed: u64, rerun: &str) -> Results {
         });
         let meanings = report.properties.iter().flat_map(|found| found.meanings(report.runtime));
         Point {
-            scenario: SCENARIO.into(),
-            backend: report.runtime.name().into(),
-            params: [(AXIS.into(), report.name.clone().into())].into(),
-            labels: [(AXIS.into(), report.name.clone())].into(),
             verdict: if report.lawful { Verdict::Pass } else { Verdict::Fail },
             problems: problems.collect(),
             notes: meanings.chain(report.notes.iter().cloned()).collect(),
-            rerun: rerun.into(),
             environment: [("elements".into(), report.elements.clone())].into(),
             metrics: report.costs.as_ref().map(metrics).unwrap_or_default(),
-            ..Point::default()
+            ..point(&report.name, report.runtime)
         }
+    }));
+    results.points.extend(unchecked.iter().map(|class| Point {
+        verdict: Verdict::Fail,
+        problems: vec![class.reason.clone()],
+        ..point(&class.name, class.runtime)
     }));
     results
 }

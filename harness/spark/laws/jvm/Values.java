@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.DoubleSummaryStatistics;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,7 @@ import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -31,6 +33,13 @@ final class Values {
     }
     if (value instanceof Optional) {
       return plain(((Optional<?>) value).orElse(null));
+    }
+    if (value instanceof AtomicReference) {
+      return plain(((AtomicReference<?>) value).get());
+    }
+    if (value instanceof DoubleSummaryStatistics) {
+      DoubleSummaryStatistics stats = (DoubleSummaryStatistics) value;
+      return Map.of("count", stats.getCount(), "sum", stats.getSum(), "min", stats.getMin(), "max", stats.getMax());
     }
     if (value instanceof Map.Entry) {
       Map.Entry<?, ?> entry = (Map.Entry<?, ?>) value;
@@ -101,23 +110,32 @@ final class Values {
     return items;
   }
 
-  /** An object's lasting fields, or its text if the JDK keeps them closed. */
+  /** An object's lasting fields. The JDK's hold spare capacity and caches, so their text is used. */
   private static Object fields(Object value) {
+    if (value instanceof Enum || value instanceof scala.Enumeration.Value
+        || value.getClass().getName().matches("java\\..*|.*\\.UTF8String")) {
+      return value.toString();
+    }
     Map<String, Object> fields = new TreeMap<>();
-    for (Class<?> type = value.getClass(); type != null; type = type.getSuperclass()) {
-      for (Field field : type.getDeclaredFields()) {
-        if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) != 0
-            || field.isSynthetic() || field.getName().contains("$outer")) {
-          continue;
-        }
-        try {
-          field.setAccessible(true);
-          fields.put(field.getName(), plain(field.get(value)));
-        } catch (IllegalAccessException | java.lang.reflect.InaccessibleObjectException closed) {
-          return value.toString();
-        }
+    for (Field field : lastingFields(value.getClass())) {
+      try {
+        field.setAccessible(true);
+        fields.put(field.getName(), plain(field.get(value)));
+      } catch (IllegalAccessException | java.lang.reflect.InaccessibleObjectException closed) {
+        return value.toString();
       }
     }
-    return fields.isEmpty() ? value.toString() : fields;
+    return fields.isEmpty() ? value.getClass().getName() : fields;
+  }
+
+  static List<Field> lastingFields(Class<?> type) {
+    List<Field> fields = type.getSuperclass() == null ? new ArrayList<>() : lastingFields(type.getSuperclass());
+    for (Field field : type.getDeclaredFields()) {
+      if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
+          && !field.isSynthetic() && !field.getName().contains("$outer")) {
+        fields.add(field);
+      }
+    }
+    return fields;
   }
 }
