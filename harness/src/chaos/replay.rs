@@ -9,7 +9,7 @@ use castally_results::write_atomically;
 use castally_scenario::Scenario;
 
 use super::{
-    Search, Summary, runner::TrialRunner, search::Specimen, shrink::shrink, summary::Finding,
+    Search, Summary, runner::TrialRunner, search::FailedTrial, shrink::shrink, summary::Finding,
 };
 use crate::{
     check::{Symptom, fault_in_words},
@@ -27,10 +27,10 @@ const REAL_REPLAYS: u32 = 5;
 /// Searches, then shrinks each finding and saves it into `out`.
 pub fn search_and_shrink(search: &Search, out: &Path) -> Result<Summary, Failure> {
     let bar = progress_bar(1000);
-    let (mut summary, specimens) = search.run(&bar)?;
-    for (symptom, specimen) in specimens {
+    let (mut summary, simplest) = search.run(&bar)?;
+    for (symptom, failed) in simplest {
         bar.set_message(format!("shrinking the {symptom}"));
-        summary.findings.push(save(search, symptom, specimen, out)?);
+        summary.findings.push(save(search, symptom, failed, out)?);
     }
     Ok(summary)
 }
@@ -38,25 +38,24 @@ pub fn search_and_shrink(search: &Search, out: &Path) -> Result<Summary, Failure
 fn save(
     search: &Search,
     symptom: Symptom,
-    specimen: Specimen,
+    failed: FailedTrial,
     out: &Path,
 ) -> Result<Finding, Failure> {
     let mut runner = search.runner().map_err(Failure::could_not_run)?;
     let deadline = Instant::now() + SHRINKING_TIME;
-    let mut message = specimen.message;
+    let mut message = failed.message;
     let mut fails = |candidate: &Scenario| {
         let seen = (Instant::now() < deadline)
-            .then(|| show(&mut runner, specimen.point, candidate, symptom));
+            .then(|| show(&mut runner, failed.point, candidate, symptom));
         seen.flatten().map(|seen| message = seen).is_some()
     };
-    let shrunk = shrink(&specimen.scenario, specimen.fired.as_deref(), &mut fails);
+    let shrunk = shrink(&failed.scenario, failed.fired.as_deref(), &mut fails);
     let faults = shrunk.as_ref().map(|it| it.faults.script.iter().map(fault_in_words).collect());
 
-    let mut replay = shrunk.unwrap_or(specimen.scenario);
+    let mut replay = shrunk.unwrap_or(failed.scenario);
     let scenario = replay.name.clone();
     replay.name = format!("{scenario}-{symptom}");
-    replay.description =
-        format!("Found by chaos trial {} of {scenario}: {message}", specimen.number);
+    replay.description = format!("Found by chaos trial {} of {scenario}: {message}", failed.number);
     replay.replays = Some(symptom.to_string());
     let path = out.join(format!("{}-{symptom}.toml", file_name(&scenario)));
     write_atomically(&path, replay.to_toml()).map_err(Failure::could_not_run)?;
@@ -76,9 +75,9 @@ fn save(
         scenario,
         symptom,
         message,
-        trials: specimen.trials,
-        trial: specimen.number,
-        faults_before: specimen.fired.map(|fired| fired.len()),
+        trials: failed.trials,
+        trial: failed.number,
+        faults_before: failed.fired.map(|fired| fired.len()),
         faults,
         executors: replay.cluster.executors,
         partitions: replay.input.partitions,

@@ -52,7 +52,7 @@ pub struct Search<'a> {
 }
 
 /// The simplest trial that showed a symptom.
-pub(super) struct Specimen {
+pub(super) struct FailedTrial {
     pub number: u64,
     pub point: usize,
     pub scenario: Scenario,
@@ -62,7 +62,7 @@ pub(super) struct Specimen {
     pub trials: u64,
 }
 
-impl Specimen {
+impl FailedTrial {
     fn rank(&self) -> (usize, u64) {
         (self.fired.as_ref().map_or(usize::MAX, Vec::len), self.number)
     }
@@ -76,7 +76,7 @@ struct Totals {
     attempts: u64,
     faults: BTreeMap<FaultKind, FaultCount>,
     /// By the scenario's name and the symptom.
-    specimens: BTreeMap<(String, Symptom), Specimen>,
+    simplest: BTreeMap<(String, Symptom), FailedTrial>,
 }
 
 impl Totals {
@@ -95,13 +95,16 @@ impl Totals {
         for problem in outcome.problems.iter().filter(|problem| seen.insert(problem.symptom)) {
             let (scenario, fired) = (trial.clone(), outcome.fired.clone());
             let message = problem.message.clone();
-            let mut kept = Specimen { number, point, scenario, fired, message, trials: 1 };
+            let mut kept = FailedTrial { number, point, scenario, fired, message, trials: 1 };
             let key = (trial.name.clone(), problem.symptom);
-            if let Some(earlier) = self.specimens.remove(&key) {
+            if let Some(earlier) = self.simplest.remove(&key) {
                 let trials = earlier.trials + 1;
-                kept = Specimen { trials, ..std::cmp::min_by_key(earlier, kept, Specimen::rank) };
+                kept = FailedTrial {
+                    trials,
+                    ..std::cmp::min_by_key(earlier, kept, FailedTrial::rank)
+                };
             }
-            self.specimens.insert(key, kept);
+            self.simplest.insert(key, kept);
         }
     }
 }
@@ -120,7 +123,7 @@ impl Search<'_> {
     pub(super) fn run(
         &self,
         bar: &ProgressBar,
-    ) -> Result<(Summary, Vec<(Symptom, Specimen)>), Failure> {
+    ) -> Result<(Summary, Vec<(Symptom, FailedTrial)>), Failure> {
         let shared = Shared {
             started: Instant::now(),
             next: AtomicU64::new(0),
@@ -142,10 +145,7 @@ impl Search<'_> {
         }
         let totals = shared.totals.into_inner().unwrap_or_else(PoisonError::into_inner);
         let summary = self.summary(&totals, seconds);
-        Ok((
-            summary,
-            totals.specimens.into_iter().map(|((_, symptom), it)| (symptom, it)).collect(),
-        ))
+        Ok((summary, totals.simplest.into_iter().map(|((_, symptom), it)| (symptom, it)).collect()))
     }
 
     pub(super) fn runner(&self) -> Result<TrialRunner<'_>, BackendError> {

@@ -191,7 +191,7 @@ fn no_module_imports_one_that_comes_after_it() {
 
 #[test]
 fn no_files_import_each_other() {
-    let not_yet = ["backend::spark", "check", "kinds", "plan", "program"];
+    let not_yet = ["check", "kinds", "plan", "program"];
     let mut imports = harness().cyclic_imports();
     imports.retain(|import| !not_yet.iter().any(|module| import.starts_with(module)));
     assert!(imports.is_empty(), "move what they share into its own file:\n{}", imports.join("\n"));

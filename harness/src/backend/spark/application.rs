@@ -17,7 +17,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Installation, log::Log, private, setup::Setup, unwritable};
+use super::{
+    Installation,
+    log::{Log, unwritable},
+    private,
+    setup::Setup,
+};
 use crate::{
     backend::BackendError,
     links::{self, Network},

@@ -9,7 +9,6 @@ use std::{
 use castally_redact::redact;
 use castally_spark::cache_folder;
 
-use super::unwritable;
 use crate::backend::BackendError;
 
 const OUT_OF_MEMORY: &str = "java.lang.OutOfMemoryError";
@@ -91,4 +90,8 @@ impl Log {
         let lines = file.into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
         lines.map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned())
     }
+}
+
+pub fn unwritable(error: io::Error) -> BackendError {
+    BackendError::Unavailable(format!("cannot write Spark's temporary files: {error}"))
 }

@@ -11,11 +11,12 @@ mod private;
 mod setup;
 mod support;
 
-use std::{cell::RefCell, collections::BTreeMap, io, rc::Rc, time::Duration};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc, time::Duration};
 
 use application::Application;
 use castally_scenario::{Scenario, data::Data};
 use castally_spark::Installation;
+use log::unwritable;
 use serde_json::json;
 use setup::Setup;
 use tempfile::TempDir;
@@ -125,8 +126,4 @@ impl Drop for SparkSubject {
     fn drop(&mut self) {
         let _ = self.end();
     }
-}
-
-fn unwritable(error: io::Error) -> BackendError {
-    BackendError::Unavailable(format!("cannot write Spark's temporary files: {error}"))
 }
