@@ -16,7 +16,7 @@ const METHOD: &str = "\
 `cargo xtask versus-spark` rebuilds this page from the scenarios in `scenarios/versus/` and the engine's `floors` benchmark.
 There are 2 executors of one core on loopback, unless a row says otherwise. Checksums and exactly-once counting are on,
 and every byte crosses a socket. A broadcast is timed from the call until every executor has read the value.
-[Performance](../docs/performance.md) explains the goals that are missed.";
+[The profiles](profiles.md) explain the goals that are missed.";
 
 const BESIDE_SPARK: &str = "\
 Both sides run the same scenario, and every sample is checked against the oracle. Figures are medians after a warm-up, with
