@@ -3,6 +3,7 @@
 use std::{fs, os::unix::fs::symlink};
 
 use castally_results::*;
+use serde_json::Value;
 
 use crate::sample::troubled;
 
@@ -77,4 +78,21 @@ fn a_write_replaces_the_file_behind_a_link_and_leaves_an_open_one_whole() {
     assert_eq!(std::io::read_to_string(open).unwrap(), "old");
     assert_eq!(fs::read_to_string(&file).unwrap(), "new");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn a_file_of_the_first_release_opens_whole_and_its_faults_find_their_attempts() {
+    fn is_within(old: &Value, new: &Value) -> bool {
+        match (old, new) {
+            (Value::Object(old), _) => old.iter().all(|(key, it)| is_within(it, &new[key])),
+            (Value::Array(old), Value::Array(new)) => {
+                old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_within(old, new))
+            }
+            _ => old == new,
+        }
+    }
+    let text = include_str!("written-by-0.1.0.json");
+    let results = read(text).unwrap();
+    assert!(is_within(&text.parse().unwrap(), &results.to_json().parse().unwrap()));
+    assert_eq!(report::html(&results).matches("\nhit by task-failure-after").count(), 15);
 }
