@@ -85,11 +85,23 @@ fn real_processes_that_do_far_more_work_regress() {
 }
 
 #[test]
-fn a_budget_too_short_to_decide_is_inconclusive_and_passes() {
-    let ran = paired(&Sandbox::new(), LOOKUP, "SELF SELF --budget 1ms").exits(0);
-    for wanted in ["each side went unmeasured", "Nothing was compared", "--budget"] {
+fn a_budget_too_short_to_decide_cannot_tell() {
+    let ran = paired(&Sandbox::new(), LOOKUP, "SELF SELF --budget 1ms").exits(3);
+    for wanted in ["each side went unmeasured", "Cannot tell", "--budget"] {
         assert!(ran.stdout.contains(wanted), "{wanted} in {}", ran.stdout);
     }
+}
+
+#[test]
+#[ignore = "needs valgrind or hardware counters"]
+fn more_records_cost_instructions_in_the_job_and_none_in_the_codecs() {
+    let args =
+        "--instructions --budget 10m --set input.records=2000 --new input.records=2100 --json";
+    let found = paired(&Sandbox::new(), LOOKUP, args).exits(1).json();
+    let parts =
+        ["encode", "decode", "job"].map(|part| metric(&found, &format!("instructions.{part}")));
+    assert_eq!(parts.map(|part| &part["status"]), ["unchanged", "unchanged", "regressed"]);
+    assert!(parts.iter().all(|part| part["base"].as_f64().unwrap() > 10_000.0));
 }
 
 #[test]
@@ -100,12 +112,15 @@ fn a_check_that_fails_on_the_new_side_alone_regresses() {
 }
 
 #[test]
-fn points_of_one_side_alone_are_listed() {
+fn points_of_one_side_alone_are_listed_and_a_missing_one_fails_unless_accepted() {
     let sandbox = Sandbox::new();
     let swept = |executors| format!("{LOOKUP}[sweep]\n\"cluster.executors\" = {executors}\n");
     sandbox.write("edited.toml", swept("[2, 3]"));
     let args = "--backend sim --new-scenario edited.toml --json";
-    let found = paired(&sandbox, &swept("[1, 2]"), args).exits(0).json();
+    let compare = |more: &str| paired(&sandbox, &swept("[1, 2]"), &format!("{args}{more}"));
+    compare(" --accept-missing=executors=7").exits(1);
+    compare(" --accept-missing").exits(0);
+    let found = compare("").exits(1).json();
     let statuses: Vec<_> =
         found["points"].as_array().unwrap().iter().map(|it| &it["status"]).collect();
     assert_eq!(statuses, ["unchanged", "new", "missing"]);
@@ -132,6 +147,7 @@ fn mistaken_arguments_are_refused_with_their_cause() {
     for (args, cause) in [
         ("--new broadcast.sise=1MiB", "broadcast.sise"),
         ("--backend sim", "nothing tells the sides apart"),
+        ("SELF SELF --instructions --backend spark", "cannot count"),
         ("SELF SELF --band 5", "such as 5%"),
         ("SELF SELF --metric job.speed", "job.time"),
     ] {

@@ -35,6 +35,7 @@ impl Status {
 pub enum Method {
     Paired,
     Stored,
+    Instructions,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,6 +48,8 @@ pub struct Comparison {
     pub band: f64,
     /// What a reader should know about the whole, such as that the machines differ.
     pub notes: Vec<String>,
+    /// Why even a large change might not have shown, and what it would need: a sentence each.
+    pub cannot_tell: Vec<String>,
     pub points: Vec<PointComparison>,
 }
 
@@ -59,6 +62,8 @@ pub struct PointComparison {
     pub params: BTreeMap<String, Value>,
     /// The most pressing status among the verdict and the gated metrics.
     pub status: Status,
+    /// Whether it is missing on purpose.
+    pub accepted: bool,
     pub base_verdict: Option<Verdict>,
     pub new_verdict: Option<Verdict>,
     pub notes: Vec<String>,
@@ -93,10 +98,4 @@ pub struct Estimate {
     pub interval: Option<(f64, f64)>,
     pub detectable: Option<f64>,
     pub pairs: Option<usize>,
-}
-
-impl Comparison {
-    pub fn regressed(&self) -> bool {
-        self.points.iter().any(|point| point.status == Status::Regressed)
-    }
 }

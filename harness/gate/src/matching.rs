@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use castally_results::{Better, Metric, Point, Verdict};
 
 use crate::{
-    Estimate, MetricComparison, PointComparison, Policy, Status,
+    Estimate, MetricComparison, PointComparison, Policy, Status, application,
     policy::{is_counter, worsening},
 };
 
@@ -67,12 +67,14 @@ pub(crate) fn compare_points(
         Match::OnlyNew(index) => outline(&new[index], Status::New, None, Some(&new[index])),
         Match::Both { base: other, new: index } => {
             let (base, new) = (&base[other], &new[index]);
+            if has_figures(base) && has_figures(new) {
+                let mut compared = compare_metrics(base, new, policy, |name, base, new| {
+                    estimate(index, name, base, new)
+                });
+                application::compare(base, new, policy, &mut compared);
+                return compared;
+            }
             let status = match (base.verdict, new.verdict) {
-                (Verdict::Pass, Verdict::Pass) => {
-                    return compare_metrics(base, new, policy, |name, base, new| {
-                        estimate(index, name, base, new)
-                    });
-                }
                 (Verdict::Pass, Verdict::Fail) => Status::Regressed,
                 (Verdict::Fail, Verdict::Pass) => Status::Improved,
                 _ => Status::Inconclusive,
@@ -81,6 +83,12 @@ pub(crate) fn compare_points(
         }
     };
     match_points(base, new).into_iter().map(compare).collect()
+}
+
+/// Whether its figures can be trusted. An application that ran to its end with a wrong
+/// accumulator still sent its broadcasts and ran its jobs.
+pub(crate) fn has_figures(point: &Point) -> bool {
+    point.verdict == Verdict::Pass || (point.application.is_some() && !point.metrics.is_empty())
 }
 
 /// A point without its metrics, and with the reason of each side that did not pass.
@@ -114,6 +122,7 @@ fn outline(
         backend: point.backend.clone(),
         params: point.params.clone(),
         status,
+        accepted: false,
         base_verdict: base.map(|point| point.verdict),
         new_verdict: new.map(|point| point.verdict),
         notes,

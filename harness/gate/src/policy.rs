@@ -11,7 +11,8 @@ pub(crate) const MISSED_BY_INTERVAL: f64 = 0.05;
 
 /// The timings and memory figures that are gated unless others are named. The rest are parts or
 /// functions of these, and would only thin out the share of [`FALSE_ALARMS`] that each one gets.
-pub const HEADLINE: [&str; 5] = [
+pub const HEADLINE: [&str; 6] = [
+    "app.time",
     "broadcast.ready",
     "job.time",
     "accumulator.latency_p50",

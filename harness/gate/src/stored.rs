@@ -2,16 +2,16 @@
 //!
 //! The samples of one run share its machine and its minute, so they say little about how much
 //! two runs differ. That comes from the history. Without one, only a gross change counts. And a
-//! timing is excused as far as the machine itself was slower, by the runs' yardsticks.
+//! timing is excused as far as the machine itself was slower, as [`slowness`] estimates it.
 
 use std::collections::BTreeSet;
 
-use castally_results::{Metric, Results, Unit, show_ratio};
+use castally_results::{Metric, Results, Unit, Verdict, show_ratio};
 use statrs::distribution::ContinuousCDF;
 
 use crate::{
     Comparison, Estimate, FALSE_ALARMS, Match, Method, Policy, Status,
-    comparison::OUTPUT_FORMAT,
+    busy::slowness,
     context::{context, describe, differences},
     history::{MIN_RUNS, Noise, Series},
     match_points,
@@ -32,11 +32,11 @@ const PAGING_SLACK: f64 = (4 << 20) as f64;
 /// Timings have heavier tails than a normal distribution, however long the history is.
 const MAX_FREEDOM: usize = 15;
 
-/// A yardstick moves this much on an idle machine, which the other margins cover.
-const USUAL_DRIFT: f64 = 1.1;
 /// Processes that wait for each other suffer more from a neighbour than a plain loop does: up to
-/// the yardstick's ratio to this power.
+/// the machine's slowness to this power.
 const CONTENTION: f64 = 2.0;
+/// From this slowness on, timings that did not regress are no pass either.
+const TOO_BUSY: f64 = 1.35;
 
 /// Compares two results, each with the name to show for it. `history` holds the series of the
 /// machine on which they ran.
@@ -49,23 +49,24 @@ pub fn compare_stored(
     let metrics = new.points.iter().flat_map(|point| &point.metrics);
     let tests = metrics.filter(|(name, metric)| !metric.exact && policy.gates(name)).count();
     let mut without_history = 0;
+    let (base_slowness, new_slowness) = (slowness(base, new), slowness(new, base));
+    let mut any_timing = false;
     let points = compare_points(&base.points, &new.points, policy, |index, name, from, to| {
         let key = PointKey::of(&new.points[index]);
         let series = history.iter().find(|series| series.key == key);
         let noise = series.and_then(|series| series.noise(name, [&base.id, &new.id]));
         without_history += usize::from(noise.is_none() && policy.gates(name));
-        let (faster, slower) =
-            match (undisturbed(to) - undisturbed(from)) * worsening(to.better) > 0.0 {
-                true => (base, new),
-                false => (new, base),
-            };
+        let is_worse = (undisturbed(to) - undisturbed(from)) * worsening(to.better) > 0.0;
         let is_timed = matches!(to.unit, Unit::Seconds | Unit::PerSecond);
-        let busy = drift(faster, slower).filter(|_| is_timed);
-        let excuse = busy.map_or(0.0, |ratio| CONTENTION * (ratio / USUAL_DRIFT).ln());
+        any_timing |= is_timed && policy.gates(name);
+        let slowness = if is_worse { new_slowness } else { base_slowness };
+        let excuse = if is_timed { CONTENTION * slowness.ln() } else { 0.0 };
         estimate(from, to, noise, excuse, tests, policy)
     });
 
-    let mut notes = Vec::new();
+    let (base_side, new_side) = ((base_name, &base.points[..]), (new_name, &new.points[..]));
+    let mut comparison = Comparison::new(Method::Stored, base_side, new_side, points, policy);
+    let Comparison { notes, cannot_tell, .. } = &mut comparison;
     if describe(&base.machine) != describe(&new.machine) {
         notes.push(format!(
             "The machines differ, which alone can change timings and memory: {} against {}.",
@@ -73,14 +74,16 @@ pub fn compare_stored(
             describe(&new.machine)
         ));
     }
-    for (name, ratio) in [(base_name, drift(new, base)), (new_name, drift(base, new))] {
-        notes.extend(ratio.map(|ratio| {
-            format!(
-                "The machine was up to {} as slow during {name}, so its timings have a wider \
-                 margin. Compare in pairs to see past that.",
-                show_ratio(ratio)
-            )
-        }));
+    for (name, slowness) in [(base_name, base_slowness), (new_name, new_slowness)] {
+        let busy = format!("The machine was up to {} as slow during {name}", show_ratio(slowness));
+        if any_timing && slowness >= TOO_BUSY {
+            cannot_tell.push(format!(
+                "{busy}, which is too busy to compare timings. Run it again on an idle machine, \
+                 or compare in pairs or with --instructions."
+            ));
+        } else if any_timing && slowness > 1.0 + policy.band {
+            notes.push(format!("{busy}, so its timings have a wider margin."));
+        }
     }
     if without_history > 0 {
         notes.push(format!(
@@ -90,25 +93,14 @@ pub fn compare_stored(
         ));
     }
     for (name, results) in [(base_name, base), (new_name, new)] {
-        notes.extend(results.cut_short.iter().map(|why| format!("{name} was cut short: {why}")));
+        let any_skipped = results.with_verdict(Verdict::Skipped).next().is_some();
+        let list = if any_skipped { &mut *cannot_tell } else { &mut *notes };
+        list.extend(results.cut_short.iter().map(|why| {
+            format!("{name} was cut short ({why}). Finish it with `castally run --resume`.")
+        }));
     }
     notes.extend(changed_settings(base, new));
-    Comparison {
-        format: OUTPUT_FORMAT,
-        method: Method::Stored,
-        base: base_name.into(),
-        new: new_name.into(),
-        band: policy.band,
-        notes,
-        points,
-    }
-}
-
-/// How many times as slow the machine may have been in one run as in the other, if that is unusual.
-fn drift(faster: &Results, slower: &Results) -> Option<f64> {
-    let ratio = quantile(&slower.yardstick, 0.75) / quantile(&faster.yardstick, 0.25);
-    // A run without a yardstick makes it NaN.
-    (ratio > USUAL_DRIFT && ratio.is_finite()).then_some(ratio)
+    comparison
 }
 
 /// One note that names the versions, settings and inputs that differ.

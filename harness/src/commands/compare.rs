@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use castally_gate::{
-    Comparison, Policy, compare_stored, default_label, history::History, paired::Recording,
+    Accepted, Comparison, Decision, compare_stored, default_label, history::History,
+    paired::Recording,
 };
 use castally_results::write_atomically;
 use castally_scenario::{Span, Spark};
@@ -14,7 +15,7 @@ use crate::{
     backend::BackendName,
     failure::{CommandResult, Conclusion, Failure},
     interrupt,
-    paired::{self, Contender, Paired, Setup},
+    paired::{self, Budget, Contender, Paired, Setup},
 };
 
 const EXAMPLES: &str = "\
@@ -23,9 +24,10 @@ Examples:
   castally compare --scenario lookup.toml --base broadcast.compression=none --new broadcast.compression=lz4
   castally compare --scenario lookup.toml --backend spark --budget 30m \\
       --base spark.home=/opt/spark-3.5 --new spark.home=/opt/spark-4.3
+  castally compare old/castally new/castally --scenario lookup.toml --instructions
   castally compare monday/results.json tuesday/results.json --history castally-history.db
 
-Exits 1 if anything regressed. What is inconclusive, missing or new is shown, and exits 0.";
+Exits 1 if anything regressed or a point is missing, and 3 if even a large change could not have shown.";
 
 /// Say whether anything got slower, between two binaries, two settings or two results
 #[derive(clap::Args)]
@@ -39,6 +41,11 @@ pub struct Args {
     new_path: Option<PathBuf>,
     #[command(flatten)]
     gate: Gate,
+    /// Let points that only the base has pass: all, or with =TEXT those whose name holds it
+    /// (repeatable)
+    #[arg(long, value_name = "TEXT", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "")]
+    accept_missing: Vec<String>,
     #[command(flatten)]
     output: Output,
     #[command(flatten, next_help_heading = "In pairs")]
@@ -69,6 +76,9 @@ struct Pairs {
     /// Run this on the new side instead of --scenario (repeatable)
     #[arg(long, value_name = "FILE")]
     new_scenario: Vec<PathBuf>,
+    /// Count instructions on the simulator instead of timing, which a busy machine does not disturb
+    #[arg(long, conflicts_with_all = ["evenly", "record", "metric"])]
+    instructions: bool,
     /// Stop by then, and call what is undecided inconclusive
     #[arg(long, value_name = "TIME", default_value = "60s")]
     budget: Span,
@@ -101,11 +111,9 @@ impl Args {
             return paired::serve(castally);
         }
         let paths = self.base_path.as_deref().zip(self.new_path.as_deref());
-        let (comparison, interrupted) = match paths {
-            _ if !self.pairs.scenario.is_empty() => {
-                self.pairs.compare(paths, self.gate.policy())?
-            }
-            Some((base, new)) => (self.compare_stored(base, new)?, false),
+        let mut comparison = match paths {
+            _ if !self.pairs.scenario.is_empty() => self.pairs.compare(paths, &self.gate)?,
+            Some((base, new)) => self.compare_stored(base, new)?,
             None => {
                 return Err(Failure::bad_input(
                     "nothing to compare: give two results, two binaries with --scenario, or \
@@ -113,11 +121,16 @@ impl Args {
                 ));
             }
         };
+        comparison
+            .accept_missing(|point| self.accept_missing.iter().any(|it| point.name.contains(it)));
+        if comparison.decision() == Decision::Failed && comparison.missing().next().is_some() {
+            comparison.notes.push("If points are missing on purpose, add --accept-missing.".into());
+        }
         self.output.show(&comparison, &comparison.summary())?;
-        match (comparison.regressed(), interrupted) {
-            (true, _) => Ok(Conclusion::Failed),
-            (false, true) => Err(Failure::could_not_run("interrupted")),
-            (false, false) => Ok(Conclusion::Held),
+        match comparison.decision() {
+            Decision::Passed => Ok(Conclusion::Held),
+            Decision::Failed => Ok(Conclusion::Failed),
+            Decision::CannotTell => Err(Failure::could_not_run(comparison.cannot_tell.join("\n"))),
         }
     }
 
@@ -146,31 +159,41 @@ impl Args {
 }
 
 impl Pairs {
-    /// The comparison, and whether it was interrupted.
     fn compare(
         &self,
         binaries: Option<(&Path, &Path)>,
-        policy: Policy,
-    ) -> Result<(Comparison, bool), Failure> {
+        gate: &Gate,
+    ) -> Result<Comparison, Failure> {
         if binaries.is_none() && self.base.len() + self.new.len() + self.new_scenario.len() == 0 {
             return Err(Failure::bad_input(
                 "nothing tells the sides apart: give two binaries, or --base and --new KEY=VALUE",
             ));
         }
+        if let Some(other) = self.backend.filter(|&it| self.instructions && it != BackendName::Sim)
+        {
+            return Err(Failure::bad_input(format!(
+                "--instructions counts on the simulator, and cannot count on `{other}`; leave out \
+                 --backend"
+            )));
+        }
         interrupt::catch();
         let paired = Paired {
             base: self.contender(binaries.map(|(base, _)| base), &[], &self.base)?,
             new: self.contender(binaries.map(|(_, new)| new), &self.new_scenario, &self.new)?,
-            policy,
-            budget: self.budget.0,
+            policy: if self.instructions { gate.instructions_policy() } else { gate.policy() },
+            accepted: Accepted::default(),
+            budget: Budget { time: self.budget.0, is_elastic: false },
             evenly: self.evenly,
         };
+        if self.instructions {
+            return paired.count_instructions();
+        }
         let outcome = paired.run()?;
         if let Some(path) = &self.record {
             let recording = serde_json::json!(Recording::new(outcome.pairs, &paired.policy));
             write_atomically(path, format!("{recording}\n")).map_err(Failure::could_not_run)?;
         }
-        Ok((outcome.comparison, outcome.interrupted))
+        Ok(outcome.comparison)
     }
 
     fn contender(
@@ -188,15 +211,15 @@ impl Pairs {
                 Some(binary) => binary.into(),
                 None => std::env::current_exe().map_err(Failure::could_not_run)?,
             },
+            folder: ".".into(),
             setup: Setup {
                 scenarios: if own_scenarios.is_empty() { &self.scenario } else { own_scenarios }
                     .into(),
-                backend: self.backend.unwrap_or(BackendName::Local).to_string(),
-                scenario_decides: self.backend.is_none(),
                 set: [&self.set, own_settings].concat(),
                 only: self.only.clone(),
                 seed: self.seed,
                 quick: self.quick,
+                ..Setup::on(if self.instructions { Some(BackendName::Sim) } else { self.backend })
             },
         })
     }

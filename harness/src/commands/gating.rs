@@ -11,9 +11,10 @@ use crate::{failure::Failure, measure::METRICS};
 /// What is gated.
 #[derive(clap::Args)]
 pub(super) struct Gate {
-    /// How far a timing or memory may move and count as unchanged
-    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = percentage)]
-    band: f64,
+    /// How far a timing or memory may move and count as unchanged [default: 5%, and 0.5% for
+    /// instructions]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    band: Option<f64>,
     /// Gate this timing or memory metric instead of the headline ones (repeatable)
     #[arg(long, value_name = "NAME", value_parser = gateable)]
     pub metric: Vec<String>,
@@ -32,11 +33,17 @@ pub(super) struct Output {
 
 impl Gate {
     pub fn policy(&self) -> Policy {
-        let mut policy = Policy { band: self.band, ..Policy::default() };
+        let mut policy = Policy::default();
+        policy.band = self.band.unwrap_or(policy.band);
         if !self.metric.is_empty() {
             policy.metrics.clone_from(&self.metric);
         }
         policy
+    }
+
+    pub fn instructions_policy(&self) -> Policy {
+        let usual = Policy::for_instructions();
+        Policy { band: self.band.unwrap_or(usual.band), ..usual }
     }
 }
 

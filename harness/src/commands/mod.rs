@@ -10,6 +10,7 @@ pub mod history;
 pub mod laws;
 pub mod list;
 pub mod new;
+pub mod nightly;
 pub mod plan;
 pub mod report;
 pub mod run;

@@ -1,5 +1,7 @@
 //! `castally new`: a commented scenario to edit.
 
+mod workflow;
+
 use std::{
     io,
     path::{Component, Path, PathBuf},
@@ -20,25 +22,39 @@ Examples:
   castally new enrich                     write enrich.toml: a lookup job with counters
   castally new sizes --from broadcast     only a broadcast, swept over sizes
   castally new mine --from quickstart     a copy of any scenario in `castally list`
-  castally new etl -- python job.py       a scenario for your own Spark application";
+  castally new etl -- python job.py       a scenario for your own Spark application
+  castally new --ci github                a workflow that runs `castally nightly` on this repository";
 
-/// Write a commented scenario to edit
+/// Write a commented scenario to edit, or a nightly workflow
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The file to write; `.toml` is added
-    name: PathBuf,
+    /// The file to write; `.toml` is added. With --ci, the scenario to check [default: all]
+    #[arg(required_unless_present = "ci")]
+    name: Option<PathBuf>,
     /// A template (lookup, broadcast, accumulators, faults, stream) or any built-in scenario
     #[arg(long, value_name = "TEMPLATE", default_value = "lookup")]
     from: String,
+    /// Write a workflow for this service, which runs `castally nightly` on this repository
+    #[arg(long, value_name = "SERVICE", conflicts_with_all = ["from", "command"])]
+    ci: Option<workflow::Service>,
+    /// The wheel or git URL from which that workflow has pip install castally [default: it runs a
+    /// copy of this binary, in ci/castally]
+    #[arg(long, value_name = "SOURCE", requires = "ci")]
+    install: Option<String>,
     /// Your own Spark application, such as: -- python job.py
     #[arg(last = true, value_name = "COMMAND", conflicts_with = "from")]
     command: Vec<String>,
 }
 
 impl Args {
-    pub fn execute(self, _: &Castally) -> CommandResult {
-        let Self { name, from, command } = self;
+    pub fn execute(self, castally: &Castally) -> CommandResult {
+        let Self { name, from, ci, install, command } = self;
+        if let Some(service) = ci {
+            workflow::write(castally, service, name.as_deref(), install.as_deref())?;
+            return Ok(Conclusion::Held);
+        }
+        let name = name.expect("it is required without --ci");
         let has_ending = name.extension().is_some_and(|ending| ending == "toml");
         let path = if has_ending { name } else { name.with_added_extension("toml") };
         let (shown, stem) =

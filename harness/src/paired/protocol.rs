@@ -11,7 +11,10 @@ use std::{
 };
 
 use castally_results::Point;
+use castally_scenario::BackendName;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::instructions::Counts;
 
 pub const VERSION: u32 = 1;
 
@@ -24,10 +27,13 @@ const LONGEST_LINE: u64 = 1 << 30;
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {
     pub protocol: u32,
+    /// Whether it knows [`Request::Count`].
+    #[serde(default)]
+    pub counts_instructions: bool,
 }
 
 /// What a side is to run, as on the command line of `run`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Setup {
     pub scenarios: Vec<PathBuf>,
     pub backend: String,
@@ -40,6 +46,14 @@ pub struct Setup {
     pub quick: bool,
 }
 
+impl Setup {
+    /// With no scenarios yet. Without a `backend`, each scenario chooses its own.
+    pub fn on(backend: Option<BackendName>) -> Self {
+        let name = backend.unwrap_or(BackendName::Local).to_string();
+        Self { backend: name, scenario_decides: backend.is_none(), ..Self::default() }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Request {
@@ -50,6 +64,11 @@ pub enum Request {
     WarmUp,
     /// Answered by `Sampled`.
     Sample,
+    /// A sample whose instructions are counted. Answered by `Counted`. With `dumps`, the side runs
+    /// under callgrind, which writes to that folder.
+    Count {
+        dumps: Option<PathBuf>,
+    },
     Close,
     /// The last request. Answered by `Finished`.
     Finish,
@@ -61,6 +80,7 @@ pub enum Reply {
     Loaded(Vec<Offer>),
     Done,
     Sampled(BTreeMap<String, f64>),
+    Counted(Counts),
     /// The open point has failed, and is closed. `Finished` will say why.
     Failed,
     /// Every point that was offered, in the same order.
@@ -79,6 +99,8 @@ pub struct Offer {
     pub runnable: bool,
     /// Its `measure.samples`.
     pub samples: u32,
+    #[serde(default)]
+    pub is_application: bool,
 }
 
 pub fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {

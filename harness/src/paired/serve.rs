@@ -9,7 +9,10 @@ use castally_results::Point;
 use castally_scenario::data::DataStore;
 use clap::ValueEnum;
 
-use super::protocol::{self, Greeting, Offer, Reply, Request, Setup};
+use super::{
+    instructions,
+    protocol::{self, Greeting, Offer, Reply, Request, Setup},
+};
 use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName, Subject},
@@ -32,7 +35,10 @@ pub fn serve(castally: &Castally) -> CommandResult {
         open: None,
     };
     let mut converse = || {
-        protocol::send(io::stdout(), &Greeting { protocol: protocol::VERSION })?;
+        protocol::send(
+            io::stdout(),
+            &Greeting { protocol: protocol::VERSION, counts_instructions: true },
+        )?;
         while let Some(request) = protocol::receive(io::stdin().lock())? {
             protocol::send(io::stdout(), &server.answer(request))?;
         }
@@ -100,6 +106,7 @@ impl Server<'_> {
             point: scheduled.point.clone(),
             runnable: scheduled.is_pending(),
             samples: scheduled.scenario.measure.samples,
+            is_application: scheduled.scenario.app.is_some(),
         };
         Ok(Reply::Loaded(self.points.iter().map(offer).collect()))
     }
@@ -134,6 +141,9 @@ impl Server<'_> {
     fn measure(&mut self, request: Request) -> Result<Reply, BackendError> {
         let mut open = self.open.take().ok_or_else(out_of_turn)?;
         let measurement = self.measurements.get_mut(&open.point).ok_or_else(out_of_turn)?;
+        // An application with a finding has still run to its end, so its figures can be compared.
+        let is_application = self.points[open.point].scenario.app.is_some();
+        let has_failed = |measurement: &Measurement| !is_application && measurement.has_failed();
         let reply = match request {
             Request::WarmUp => measurement.warm_up(&mut *open.visit).map(|()| Reply::Done)?,
             Request::Sample => {
@@ -142,12 +152,21 @@ impl Server<'_> {
                 sample.extend(start.map(|time| ("cluster.start", time.as_secs_f64())));
                 Reply::Sampled(sample.into_iter().map(|(name, it)| (name.into(), it)).collect())
             }
+            Request::Count { dumps } => {
+                let sample = || measurement.sample(&mut *open.visit);
+                let (sample, counts) =
+                    instructions::count(dumps.as_deref(), sample).map_err(|error| {
+                        BackendError::Unavailable(format!("cannot count instructions: {error}"))
+                    })?;
+                sample.map(|_| Reply::Counted(counts))?
+            }
             _ => {
+                instructions::pause();
                 measurement.close(open.visit)?;
-                return Ok(if measurement.has_failed() { Reply::Failed } else { Reply::Done });
+                return Ok(if has_failed(measurement) { Reply::Failed } else { Reply::Done });
             }
         };
-        if measurement.has_failed() {
+        if has_failed(measurement) {
             return Ok(Reply::Failed);
         }
         self.open = Some(open);

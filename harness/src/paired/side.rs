@@ -1,29 +1,29 @@
 //! One side of a comparison, as the comparison sees it: a child process of a castally binary.
 
-use std::{
-    collections::BTreeMap,
-    io::BufReader,
-    path::Path,
-    process::{Child, ChildStdout, Command, Stdio},
-    sync::mpsc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, path::Path, process::Command, time::Duration};
 
+use castally_process::{Conversation, NoReply};
 use castally_results::Point;
 
-use super::protocol::{self, Greeting, Offer, Reply, Request, Setup};
+use super::{
+    contender::Contender,
+    instructions::Counts,
+    protocol::{self, Greeting, Offer, Reply, Request, Setup},
+};
 use crate::failure::Failure;
 
-/// How long a program may take to show that it is a castally.
-const GREETING_TIME: Duration = Duration::from_secs(20);
+/// How long a program may take to show that it is a castally, or to end once it is asked to.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct Side {
     /// `the base` or `the new side`, with its name.
     role: String,
-    child: Child,
-    replies: BufReader<ChildStdout>,
+    child: Conversation,
+    counts_instructions: bool,
     /// Whether it has a point open, which has not failed.
     is_open: bool,
+    /// A second signal would end it before it hands over its points.
+    was_told_to_stop: bool,
 }
 
 /// Why a pair was not completed.
@@ -42,38 +42,52 @@ impl From<Stop> for Failure {
 }
 
 impl Side {
-    pub fn start(role: String, program: &Path) -> Result<Self, Failure> {
+    /// `wrapper` is a command such as valgrind, which runs the program that is added to it.
+    pub fn start(
+        role: &str,
+        contender: &Contender,
+        wrapper: Option<Command>,
+    ) -> Result<Self, Failure> {
+        let Contender { name, program, folder, .. } = contender;
         let refuse = |why: &str| Failure::bad_input(format!("{} {why}", program.display()));
         // A bare name that is a file here means that file, and not one on the PATH.
-        let located = if program.is_file() { Path::new(".").join(program) } else { program.into() };
-        let mut child = Command::new(located)
-            .args(protocol::SERVE)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .map_err(|error| {
-                refuse(&format!(
-                    "cannot be started: {error}. With --scenario, BASE and NEW are castally \
-                     binaries; leave it out to compare two results"
-                ))
-            })?;
-        let mut replies = BufReader::new(child.stdout.take().expect("it was piped"));
-        let (greeted, greeting) = mpsc::channel();
-        std::thread::spawn(move || greeted.send((protocol::receive(&mut replies), replies)));
-        let why = match greeting.recv_timeout(GREETING_TIME) {
-            Ok((Ok(Some(Greeting { protocol: protocol::VERSION })), replies)) => {
-                return Ok(Self { role, child, replies, is_open: false });
+        let located = std::path::absolute(program).ok().filter(|path| path.is_file());
+        let located = located.as_ref().unwrap_or(program);
+        let mut command = match wrapper {
+            Some(mut wrapper) => {
+                wrapper.arg(located);
+                wrapper
             }
-            Ok((Ok(Some(Greeting { protocol })), _)) => format!(
+            None => Command::new(located),
+        };
+        command.args(protocol::SERVE).current_dir(folder);
+        let child = Conversation::start(&mut command, "", |_| {}).map_err(|error| {
+            Failure::bad_input(format!(
+                "{error}. With --scenario, BASE and NEW are castally binaries; leave it out to \
+                 compare two results"
+            ))
+        })?;
+        match child.receive(PATIENCE).map(|line| serde_json::from_slice(&line)) {
+            Ok(Ok(Greeting { protocol: protocol::VERSION, counts_instructions })) => Ok(Self {
+                role: format!("{role} ({name})"),
+                child,
+                counts_instructions,
+                is_open: false,
+                was_told_to_stop: false,
+            }),
+            Ok(Ok(Greeting { protocol, .. })) => Err(refuse(&format!(
                 "speaks version {protocol} of the paired protocol, and this castally version {}: \
                  compare their stored results instead",
                 protocol::VERSION
-            ),
-            _ => "is not a castally binary that can be compared in pairs".into(),
-        };
-        // It may have ended by itself.
-        let _ = (child.kill(), child.wait());
-        Err(refuse(&why))
+            ))),
+            Err(NoReply::Interrupted) => Err(Stop::Interrupted.into()),
+            _ => Err(refuse("is not a castally binary that can be compared in pairs")),
+        }
+    }
+
+    pub fn must_count_instructions(&self) -> Result<(), Failure> {
+        let too_old = format!("{} is a castally from before --instructions", self.role);
+        if self.counts_instructions { Ok(()) } else { Err(Failure::could_not_run(too_old)) }
     }
 
     pub fn load(&mut self, setup: &Setup) -> Result<Vec<Offer>, Stop> {
@@ -100,6 +114,14 @@ impl Side {
         }
     }
 
+    /// One more sample's instructions, or `None` if the point has failed.
+    pub fn count(&mut self, dumps: Option<&Path>) -> Result<Option<Counts>, Stop> {
+        match self.on_point(&Request::Count { dumps: dumps.map(Into::into) })? {
+            Reply::Counted(counts) => Ok(Some(counts)),
+            _ => Ok(None),
+        }
+    }
+
     /// Whether the point has held since it was opened.
     pub fn close(&mut self) -> Result<bool, Stop> {
         self.on_point(&Request::Close)?;
@@ -120,18 +142,22 @@ impl Side {
     }
 
     fn ask(&mut self, request: &Request) -> Result<Reply, Stop> {
-        let requests = self.child.stdin.as_mut().expect("it is piped until the side is dropped");
-        let reply =
-            protocol::send(requests, request).and_then(|()| protocol::receive(&mut self.replies));
-        match reply {
-            Ok(Some(Reply::BadInput(why))) => {
+        self.child.send(serde_json::to_vec(request).map_err(|it| self.broke(&it.to_string()))?);
+        // The side holds each sample to its scenario's timeout.
+        let line = self.child.receive(Duration::MAX).or_else(|why| {
+            if why == NoReply::Interrupted && !std::mem::replace(&mut self.was_told_to_stop, true) {
+                self.child.process.terminate();
+            }
+            self.child.receive_despite_interrupt(PATIENCE)
+        });
+        let line = line.map_err(|_| self.broke("its process ended"))?;
+        match serde_json::from_slice(&line).map_err(|error| self.broke(&error.to_string()))? {
+            Reply::BadInput(why) => {
                 Err(Stop::Failure(Failure::bad_input(format!("{}: {why}", self.role))))
             }
-            Ok(Some(Reply::CouldNotRun(why))) => Err(self.broke(&why)),
-            Ok(Some(Reply::Interrupted)) => Err(Stop::Interrupted),
-            Ok(Some(reply)) => Ok(reply),
-            Ok(None) => Err(self.broke("its process ended")),
-            Err(error) => Err(self.broke(&error.to_string())),
+            Reply::CouldNotRun(why) => Err(self.broke(&why)),
+            Reply::Interrupted => Err(Stop::Interrupted),
+            reply => Ok(reply),
         }
     }
 
@@ -141,8 +167,8 @@ impl Side {
 }
 
 impl Drop for Side {
-    /// Waiting closes its input, at which it ends what it started and exits.
+    /// Its input closes, at which it ends what it started and exits.
     fn drop(&mut self) {
-        let _ = self.child.wait();
+        self.child.end(PATIENCE);
     }
 }

@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("{}\n", recorded.describe());
     let mut random = fastrand::Rng::with_seed(1);
     let mut rates = paired::rates(&recorded, &mut random);
-    rates.extend(nights::stored_rates(&recorded, &mut random)?);
+    rates.extend(nights::stored_rates(&recorded, &mut fastrand::Rng::with_seed(2))?);
     rates.extend(nights::change_point_rates(&recorded, &mut random));
 
     let figures = ["count", "rate", "95% interval"].map(Column::figures);

@@ -7,7 +7,7 @@
 use std::error::Error;
 
 use castally_gate::{
-    Policy, Status, compare_stored,
+    Decision, Policy, Status, compare_stored,
     history::{History, Step, drifts, find_steps},
     undisturbed,
 };
@@ -36,6 +36,7 @@ pub fn stored_rates(recorded: &Recorded, random: &mut Rng) -> Result<Vec<Rate>, 
     };
     let cases = [(false, 0), (false, 100), (true, 0), (true, 30), (true, 100)];
     let mut outcomes = cases.map(|_| Vec::new());
+    let mut undecided = Vec::new();
     for _ in 0..TRIALS / SHARING {
         let folder = tempfile::tempdir()?;
         let mut history = History::open_or_create(&folder.path().join("history"))?;
@@ -54,6 +55,9 @@ pub fn stored_rates(recorded: &Recorded, random: &mut Rng) -> Result<Vec<Rate>, 
                 });
                 let series = if *with_history { &series[..] } else { &[] };
                 let found = compare_stored(("", &base), ("", &new), series, &Policy::default());
+                if (*with_history, *percent) == (false, 0) {
+                    undecided.push(found.decision() == Decision::CannotTell);
+                }
                 outcomes.push(match percent {
                     0 => found.regressed(),
                     _ => found.points[point].metrics[longest].status == Status::Regressed,
@@ -69,7 +73,8 @@ pub fn stored_rates(recorded: &Recorded, random: &mut Rng) -> Result<Vec<Rate>, 
         };
         Rate::of(format!("stored, {history} runs of history, {case}"), outcomes)
     };
-    Ok(cases.into_iter().zip(outcomes).map(rate).collect())
+    let undecided = Rate::of("stored, 0 runs of history, no change: cannot tell", undecided);
+    Ok(cases.into_iter().zip(outcomes).map(rate).chain([undecided]).collect())
 }
 
 pub fn change_point_rates(recorded: &Recorded, random: &mut Rng) -> Vec<Rate> {

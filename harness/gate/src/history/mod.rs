@@ -68,6 +68,14 @@ impl History {
         })
     }
 
+    /// The commits of its runs, the latest run first.
+    pub fn commits(&mut self) -> Result<Vec<String>, HistoryError> {
+        self.transact(TransactionBehavior::Deferred, |history| {
+            let mut runs = history.prepare("SELECT commit_id FROM runs ORDER BY started DESC")?;
+            Ok(runs.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        })
+    }
+
     /// The series of a machine, for [`compare_stored`](crate::compare_stored).
     pub fn series(&mut self, machine: &str) -> Result<Vec<Series>, HistoryError> {
         self.transact(TransactionBehavior::Deferred, |history| {

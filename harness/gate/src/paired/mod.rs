@@ -11,15 +11,15 @@ mod weight;
 
 use std::collections::BTreeMap;
 
-use castally_results::{Better, Point};
+use castally_results::{Better, Point, Unit};
 pub use pair::{Pair, Turns};
 pub use recording::Recording;
-use track::Track;
+use track::{GROSS_PAIRS, Track};
 use weight::weight;
 
 use crate::{
-    Comparison, Estimate, FALSE_ALARMS, Method, Policy, Status, comparison::OUTPUT_FORMAT,
-    matching::compare_points, policy::worsening,
+    Comparison, Estimate, FALSE_ALARMS, Method, Policy, Status, matching::compare_points,
+    policy::worsening,
 };
 
 /// The most of the time that goes into proving improvements while other points still wait.
@@ -78,7 +78,7 @@ impl Experiment {
         }
         point.pairs += 1;
         point.seconds += pair.seconds;
-        point.latest_seconds = pair.seconds.min(point.seconds / point.pairs as f64);
+        point.latest_seconds = pair.seconds.min(point.mean_seconds());
         for (name, turns) in &pair.metrics {
             let Some(contrast) = turns.contrast() else { continue };
             let fresh =
@@ -107,9 +107,10 @@ impl Experiment {
     pub fn estimate(&self, point: usize, metric: &str) -> Option<Estimate> {
         let point = &self.points[point];
         let (better, track) = point.tracks.get(metric)?;
-        let first_round: f64 = self.points.iter().map(|point| point.latest_seconds).sum();
+        let after_first_round = self.budget - self.first_round();
         // Had it looked slow, it would have shared the rest with the search and its false leads.
-        let spare = ((self.budget - first_round) / 2.0).max(0.0);
+        let unused = after_first_round + point.latest_seconds - point.seconds;
+        let spare = (after_first_round / 2.0).min(unused).max(0.0);
         let mut estimate = track.estimate(self.false_alarms(), spare / point.latest_seconds);
         if worsening(*better) < 0.0 {
             estimate.shift = -estimate.shift;
@@ -120,22 +121,50 @@ impl Experiment {
 
     /// The comparison of the finished points of two sides, each with its name. The experiment's
     /// points are those of the new side.
-    pub fn conclude(
-        &self,
-        (base_name, base): (&str, &[Point]),
-        (new_name, new): (&str, &[Point]),
-    ) -> Comparison {
-        Comparison {
-            format: OUTPUT_FORMAT,
-            method: Method::Paired,
-            base: base_name.into(),
-            new: new_name.into(),
-            band: self.policy.band,
-            notes: Vec::new(),
-            points: compare_points(base, new, &self.policy, |point, metric, _, _| {
-                self.estimate(point, metric)
-            }),
-        }
+    pub fn conclude(&self, base: (&str, &[Point]), new: (&str, &[Point])) -> Comparison {
+        let estimate = |point, metric: &str, _: &_, _: &_| self.estimate(point, metric);
+        let points = compare_points(base.1, new.1, &self.policy, estimate);
+        let mut comparison = Comparison::new(Method::Paired, base, new, points, &self.policy);
+        comparison.cannot_tell.extend(self.too_short());
+        comparison
+    }
+
+    /// A point that still needs pairs before it could show even a doubling, if there is one.
+    pub fn short_of_pairs(&self) -> Option<usize> {
+        self.points.iter().position(|point| self.is_short_of_pairs(point))
+    }
+
+    /// A point that looks sound gets few pairs, so what counts is whether it could have had
+    /// enough in the time that was spent, had it looked slow.
+    fn is_short_of_pairs(&self, point: &ComparedPoint) -> bool {
+        let other_first_pairs = self.first_round() - point.latest_seconds;
+        let could_have_had = (self.spent() - other_first_pairs) / point.mean_seconds();
+        let was_left_alone = point.pairs > 0
+            && could_have_had.round() >= GROSS_PAIRS as f64
+            && !self.gated(point).any(Track::has_doubled_so_far);
+        !point.is_decided() && point.pairs < GROSS_PAIRS && !was_left_alone
+    }
+
+    fn too_short(&self) -> Option<String> {
+        self.short_of_pairs()?;
+        let slowest = self.points.iter().map(ComparedPoint::mean_seconds).fold(0.0, f64::max);
+        let open = self.points.iter().filter(|point| !point.withdrawn).count();
+        let needed = match slowest * (open + GROSS_PAIRS) as f64 {
+            0.0 => "a larger --budget".into(),
+            seconds => format!(
+                "a --budget of {}s or more, as a pair takes up to {}",
+                seconds.ceil(),
+                Unit::Seconds.show(slowest)
+            ),
+        };
+        Some(format!(
+            "The time ran out before any verdict was possible: even a doubling takes \
+             {GROSS_PAIRS} pairs of one point to show. It needs {needed}."
+        ))
+    }
+
+    fn first_round(&self) -> f64 {
+        self.points.iter().map(|point| point.latest_seconds).sum()
     }
 
     /// How many points need no more pairs.
@@ -161,6 +190,10 @@ impl Experiment {
 }
 
 impl ComparedPoint {
+    fn mean_seconds(&self) -> f64 {
+        self.seconds / self.pairs.max(1) as f64
+    }
+
     fn is_decided(&self) -> bool {
         self.withdrawn || (self.pairs > 0 && self.urgency.is_none())
     }

@@ -9,7 +9,7 @@ use crate::{
 
 /// A change counts without the test if the first this many pairs, and all later ones, show at
 /// least a doubling. That spares a slow backend the dozen or more pairs that the test needs.
-const GROSS_PAIRS: usize = 6;
+pub(super) const GROSS_PAIRS: usize = 6;
 const GROSS: f64 = std::f64::consts::LN_2;
 
 /// The normal quantile for a chance of 90%.
@@ -67,7 +67,7 @@ impl Track {
         let is_proven = self.shift.abs() >= self.floor && proof.rejects(false_alarms * self.weight);
         if self.is_gross() || is_proven {
             Status::of_change(self.shift)
-        } else if within.iter().all(|wealth| wealth.rejects(MISSED_BY_INTERVAL / 2.0)) {
+        } else if within.iter().all(|e_value| e_value.rejects(MISSED_BY_INTERVAL / 2.0)) {
             Status::Unchanged
         } else {
             Status::Inconclusive
@@ -77,6 +77,10 @@ impl Track {
     fn is_gross(&self) -> bool {
         let gross = |difference: &f64| difference * self.shift.signum() >= GROSS;
         self.differences.len() >= GROSS_PAIRS && self.differences.iter().all(gross)
+    }
+
+    pub fn has_doubled_so_far(&self) -> bool {
+        self.differences.iter().all(|difference| *difference >= GROSS)
     }
 
     /// Whether more pairs could still change its status.

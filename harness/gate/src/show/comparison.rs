@@ -11,7 +11,9 @@ use super::{
     summary::{Group, Summary},
     word,
 };
-use crate::{Comparison, Method, MetricComparison, PointComparison, Status, policy::is_counter};
+use crate::{
+    Comparison, Decision, Method, MetricComparison, PointComparison, Status, policy::is_counter,
+};
 
 impl Comparison {
     /// The points, the most pressing first. Left out are exact counters that are equal, and
@@ -28,29 +30,40 @@ impl Comparison {
              worse that would have shown.",
             show_percent(self.band)
         ));
-        let how = if self.method == Method::Paired { "in pairs" } else { "as stored" };
+        notes.extend(self.cannot_tell.iter().cloned());
+        let how = match self.method {
+            Method::Paired => "in pairs",
+            Method::Stored => "as stored",
+            Method::Instructions => "by instructions",
+        };
         Summary {
             title: format!("{} (base) against {} (new), {how}", self.base, self.new),
             columns: columns.chain([Column::words("status")]).collect(),
             groups: points.into_iter().map(group).collect(),
             notes,
-            tone: if worst == Status::Unchanged { Tone::Good } else { tone(worst) },
+            tone: match self.decision() {
+                Decision::Failed => Tone::Bad,
+                Decision::Passed if matches!(worst, Status::Unchanged | Status::Improved) => {
+                    Tone::Good
+                }
+                _ => Tone::Caution,
+            },
             headline: self.headline(),
         }
     }
 
+    /// The decision in a few words, with the number of points of each status.
     fn headline(&self) -> String {
         let mut statuses: Vec<Status> = self.points.iter().map(|point| point.status).collect();
         statuses.sort();
         let counts: Vec<String> = (statuses.chunk_by(PartialEq::eq))
             .map(|same| format!("{} {}", same.len(), word(same[0])))
             .collect();
-        let verdict = if self.regressed() {
-            "Regression"
-        } else if self.points.iter().all(|point| point.metrics.is_empty()) {
-            "Nothing was compared"
-        } else {
-            "No regression found"
+        let verdict = match self.decision() {
+            Decision::Failed if self.regressed() => "Regression",
+            Decision::Failed => "Something is missing",
+            Decision::CannotTell => "Cannot tell whether anything regressed",
+            Decision::Passed => "No regression found",
         };
         format!("{verdict} in {}: {}", counted(statuses.len(), "point"), counts.join(", "))
     }
@@ -72,8 +85,9 @@ fn group(point: &PointComparison) -> Group {
     });
     let pairs = point.metrics.values().filter_map(|metric| metric.pairs).max();
     let pairs = pairs.map(|pairs| format!(" after {}", counted(pairs, "pair"))).unwrap_or_default();
+    let accepted = if point.accepted { ", which was accepted" } else { "" };
     Group {
-        title: format!("{}: {}{pairs}", point.name, word(point.status)),
+        title: format!("{}: {}{pairs}{accepted}", point.name, word(point.status)),
         tone: tone(point.status),
         notes: point.notes.clone(),
         rows: shown.map(|(name, metric)| row(name, metric)).collect(),

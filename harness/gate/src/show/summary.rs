@@ -25,6 +25,11 @@ pub(super) struct Group {
 }
 
 impl Summary {
+    /// The verdict in a few words.
+    pub fn headline(&self) -> &str {
+        &self.headline
+    }
+
     /// With terminal colours: print it through `anstream`. The verdict comes last, where the eye
     /// lands.
     pub fn styled(&self) -> String {

@@ -48,7 +48,7 @@ fn a_busy_machine_excuses_a_timing_but_only_so_far() {
         let base = Results { yardstick: vec![0.01; 5], ..night(900, 0.03) };
         let new = Results { yardstick: vec![0.01 * slowness; 5], ..night(901, 0.03 * factor) };
         let comparison = compare(&base, &new, history);
-        (comparison.regressed(), comparison.notes.concat().contains("as slow during b"))
+        (comparison.regressed(), comparison.cannot_tell.concat().contains("as slow during b"))
     };
     for history in [&history[..], &[]] {
         assert_eq!(on_machine(1.05, 2.5, history), (true, false));
