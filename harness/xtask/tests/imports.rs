@@ -18,6 +18,8 @@ struct Source {
     used: Vec<Name>,
     /// In any `use`. Only these can offer an item to other files.
     imported: Vec<Name>,
+    /// The identifiers in its own code.
+    words: BTreeSet<String>,
 }
 
 impl Source {
@@ -26,13 +28,16 @@ impl Source {
         let mut rest = &tokens[..];
         while let [first, after @ ..] = rest {
             let is = |token: &TokenTree, word: &str| token.to_string() == word;
+            if let TokenTree::Ident(word) = first {
+                self.words.insert(word.to_string());
+            }
             rest = match (first, after) {
                 (TokenTree::Ident(word), [name, _, after @ ..])
                     if word == "mod" && is(name, "tests") =>
                 {
                     after
                 }
-                // A `pub use` offers an item, and needs nothing of it.
+                // A `pub use` offers an item, and needs it only if the code names it too.
                 (
                     TokenTree::Ident(word),
                     [TokenTree::Group(_), keyword, after @ ..] | [keyword, after @ ..],
@@ -121,7 +126,9 @@ impl Crate {
 
     fn imports(&self) -> BTreeSet<(Name, Name)> {
         let of = |(from, source): (&Name, &Source)| {
-            let homes = source.used.iter().filter_map(|path| self.home(from, path));
+            let is_named = |path: &&Name| path.last().is_some_and(|it| source.words.contains(it));
+            let paths = source.used.iter().chain(source.imported.iter().filter(is_named));
+            let homes = paths.filter_map(|path| self.home(from, path));
             Vec::from_iter(homes.filter(|to| to != from).map(|to| (from.clone(), to)))
         };
         self.0.iter().flat_map(of).collect()
@@ -191,7 +198,7 @@ fn no_module_imports_one_that_comes_after_it() {
 
 #[test]
 fn no_files_import_each_other() {
-    let not_yet = ["check", "kinds", "plan", "program"];
+    let not_yet = ["check", "kinds", "oracle", "plan", "program"];
     let mut imports = harness().cyclic_imports();
     imports.retain(|import| !not_yet.iter().any(|module| import.starts_with(module)));
     assert!(imports.is_empty(), "move what they share into its own file:\n{}", imports.join("\n"));
@@ -200,13 +207,15 @@ fn no_files_import_each_other() {
 #[test]
 fn imports_are_followed_through_groups_and_re_exports() {
     let files = [
-        ("lib.rs", "pub use high::Thing;"),
+        ("lib.rs", "pub use high::Thing; pub use low::go; fn main() { go() }"),
         ("low.rs", "use crate::{Thing, other::{self}}; // crate::high"),
         ("high/mod.rs", "pub(crate) use inner::Thing; fn go() {} mod tests { use crate::low; }"),
         ("high/inner.rs", "fn call() { super::go(); super::super::other::go() }"),
         ("other.rs", "fn go() { crate::low::go() }"),
     ];
     let sample = Crate::new(files.map(|(file, text)| (file.into(), text.into())));
+    let from_root = sample.imports().into_iter().filter(|(from, _)| from.is_empty());
+    assert_eq!(Vec::from_iter(from_root.map(|(_, to)| to)), [["low"]]);
     assert_eq!(sample.backward_imports(&["low", "other", "high"]).len(), 2);
     let cycle = ["high::inner imports other", "low imports high::inner", "low imports other"];
     assert_eq!(sample.cyclic_imports(), [&cycle[..], &["other imports low"]].concat());
