@@ -156,11 +156,14 @@ impl Reason {
 
     /// Each reason with the partitions that it holds for, in one sentence.
     pub fn all_in_words(reasons: &BTreeMap<Self, BTreeSet<u32>>, trace: &Trace) -> String {
-        let told = reasons.iter().take(MOST_REASONS);
-        let mut parts =
-            Vec::from_iter(told.map(|(it, which)| it.in_words(|job| trace.job_name(job), which)));
-        if reasons.len() > MOST_REASONS {
-            parts.push(format!("and {} more", reasons.len() - MOST_REASONS));
+        let mut parts = Vec::from_iter(
+            reasons.iter().map(|(it, which)| it.in_words(|job| trace.job_name(job), which)),
+        );
+        // The jobs of a loop have one name.
+        parts.dedup();
+        if parts.len() > MOST_REASONS {
+            parts[MOST_REASONS] = format!("and {} more", parts.len() - MOST_REASONS);
+            parts.truncate(MOST_REASONS + 1);
         }
         parts.join("; ")
     }

@@ -23,6 +23,8 @@ pub struct Judgement {
     pub miscounts: Vec<Miscount>,
     /// Why the judge cannot vouch for it, to follow its name in a sentence.
     pub doubt: Option<String>,
+    /// Whether a step that adds to it ran on only some of its records, as under a `take`.
+    pub is_partial: bool,
     /// The lines that add to it, and their steps.
     pub lines: BTreeSet<String>,
     pub steps: BTreeSet<StepId>,
@@ -79,6 +81,10 @@ pub fn accumulators(trace: &Trace) -> Vec<Judgement> {
             if is_wrong && gravity(&first) >= gravity(&next) { first } else { next }
         });
         Judgement {
+            is_partial: credits.iter().any(|it| {
+                let (batch, step, _) = it.work.place(trace);
+                !index.is_complete(batch, step)
+            }),
             lines: credits.iter().flat_map(|it| it.delta.lines.iter().cloned()).collect(),
             steps: credits.iter().map(|it| it.work.evaluation.step).collect(),
             ..gravest.unwrap_or_default()

@@ -20,7 +20,7 @@ pub fn broadcasts(trace: &Trace) -> Vec<Finding> {
     for it in &trace.broadcasts {
         lines.entry((&it.location, &it.name)).or_default().push(it);
         if it.digest.is_some() && (!it.is_sql || it.bytes >= LARGE_TABLE) {
-            contents.entry((it.context, it.digest, it.bytes)).or_default().push(it);
+            contents.entry((it.context, it.digest)).or_default().push(it);
         }
     }
     let mut findings = Vec::from_iter(lines.values().filter_map(|made| mutated(made)));

@@ -38,6 +38,7 @@ pub(super) struct Index<'a> {
     trace: &'a Trace,
     /// The partitions of each batch's steps that counted, and whether one evaluation was whole.
     evaluated: BTreeMap<(u32, StepId), BTreeMap<u32, bool>>,
+    whole_partitions: BTreeMap<(u32, StepId), u32>,
     tasks: BTreeMap<(u32, u32), Vec<&'a Attempt>>,
 }
 
@@ -51,7 +52,12 @@ struct Pass<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(trace: &'a Trace) -> Self {
-        let mut index = Self { trace, evaluated: BTreeMap::new(), tasks: BTreeMap::new() };
+        let mut index = Self {
+            trace,
+            evaluated: BTreeMap::new(),
+            whole_partitions: BTreeMap::new(),
+            tasks: BTreeMap::new(),
+        };
         for attempt in &trace.attempts {
             index.tasks.entry((attempt.stage, attempt.partition)).or_default().push(attempt);
             for evaluation in attempt.evaluated.iter().filter(|_| counts(attempt.outcome)) {
@@ -60,6 +66,10 @@ impl<'a> Index<'a> {
                     evaluation.extent == Extent::Whole;
             }
         }
+        let whole =
+            |partitions: &BTreeMap<u32, bool>| partitions.values().filter(|it| **it).count() as u32;
+        index.whole_partitions =
+            index.evaluated.iter().map(|(&step, it)| (step, whole(it))).collect();
         index
     }
 
@@ -100,8 +110,8 @@ impl<'a> Index<'a> {
     pub fn is_complete(&self, batch: u32, step: StepId) -> bool {
         let host = self.trace.query_functions.get(&step).map_or(step, |function| function.host);
         let partitions = self.trace.lineage.steps.get(&host).and_then(|host| host.partitions);
-        let whole = self.evaluated.get(&(batch, host)).into_iter().flatten().filter(|it| *it.1);
-        partitions.is_none_or(|all| whole.count() as u32 >= all)
+        let whole = self.whole_partitions.get(&(batch, host)).copied().unwrap_or(0);
+        partitions.is_none_or(|all| whole >= all)
     }
 
     fn why_lost(&self, work: Work) -> Option<Reason> {

@@ -68,6 +68,7 @@ public final class Accumulators {
         "location", Caller.line(accumulator.getClass()),
         "is_custom", isCustom,
         "initial", Values.of(accumulator),
+        "context", Contexts.current,
         "code", source == null ? null : Path.of(source.getLocation().toURI()).toString());
     if (isCustom) {
       save(id, "accumulator.ser", accumulator);

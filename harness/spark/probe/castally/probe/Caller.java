@@ -42,7 +42,7 @@ public final class Caller {
     return type != null && (type.getName().equals(name) || isOrExtends(type.getSuperclass(), name));
   }
 
-  /** Records the call that starts a query, since SQL runs its jobs from threads of its own. */
+  /** Records the call that starts a job or a query. Spark's own call site is often inside Spark. */
   public static void note() {
     Events.guard(() -> WALKER.walk(frames -> note(frames.iterator())));
   }

@@ -72,6 +72,8 @@ public final class Contexts {
         "version", org.apache.spark.package$.MODULE$.SPARK_VERSION(),
         "java", System.getProperty("java.home") + "/bin/java",
         "class_path", System.getProperty("java.class.path"),
+        "spark_core", Patcher.core.toString(),
+        "is_python", Caller.nearest(type -> type.startsWith("py4j.")) != null,
         "has_home", System.getenv("SPARK_HOME") != null);
     return conf;
   }

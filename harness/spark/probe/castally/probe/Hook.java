@@ -55,6 +55,7 @@ final class Hook {
           exit("broadcast/BroadcastManager", "newBroadcast(", "Broadcasts.made", 0),
           entry("broadcast/TorrentBroadcast", "doUnpersist(", "Broadcasts.released", THIS),
           entry("broadcast/TorrentBroadcast", "doDestroy(", "Broadcasts.released", THIS),
+          entry("scheduler/DAGScheduler", "submitJob(", "Caller.note"),
           entry("sql/execution/SQLExecution$", "withNewExecutionId(", "Caller.note"),
           exit("sql/execution/QueryExecution", "assertAnalyzed(", "sql/Functions.analyzed", THIS),
           exit("sql/execution/SparkPlan", "execute(", "sql/Operators.executed", THIS),
@@ -62,7 +63,7 @@ final class Hook {
           exit(SQL + "ScalaUDF", "doGenCode(", "sql/Functions.generated", THIS, 0),
           exit(SQL + "objects/Invoke", "doGenCode(", "sql/Functions.generated", THIS, 0),
           entry(SQL + "ScalaUDF", "eval(", "sql/Functions.interpreting", THIS),
-          exit(SQL + "ScalaUDF", "eval(", "sql/Functions.interpreted"),
+          exit(SQL + "ScalaUDF", "eval(", "sql/Functions.interpreted", THIS),
           entry("sql/catalyst/optimizer/ConvertToLocalRelation$", "apply(", "TaskWatch.optimizing"),
           exit("sql/catalyst/optimizer/ConvertToLocalRelation$", "apply(", "TaskWatch.optimized"));
 

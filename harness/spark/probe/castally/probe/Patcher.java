@@ -21,11 +21,14 @@ public final class Patcher implements ClassFileTransformer {
   static final String BROADCAST = "org/apache/spark/broadcast/Broadcast";
   static final String PYTHON_OPERATORS = "org/apache/spark/sql/execution/python/";
 
+  /** The jar that holds Spark's core. */
+  static Path core;
+
   private final Map<String, List<Hook>> hooks = new HashMap<>();
   private final Map<String, Boolean> accumulators = new ConcurrentHashMap<>();
   private final String sparkJars;
 
-  private Patcher(Path core) {
+  private Patcher() {
     for (Hook hook : Hook.ALL) {
       hooks.putIfAbsent(hook.owner, new ArrayList<>());
       hooks.get(hook.owner).add(hook);
@@ -35,8 +38,9 @@ public final class Patcher implements ClassFileTransformer {
   }
 
   /** Called by the agent, with the jar that holds Spark's core. */
-  public static void install(Instrumentation instrumentation, Path core) {
-    instrumentation.addTransformer(new Patcher(core));
+  public static void install(Instrumentation instrumentation, Path jar) {
+    core = jar;
+    instrumentation.addTransformer(new Patcher());
   }
 
   @Override

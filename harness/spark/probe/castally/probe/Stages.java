@@ -146,7 +146,6 @@ public final class Stages {
         "context", Contexts.current,
         "id", job.jobId(),
         "site", job.callSite().shortForm(),
-        "query", properties.getProperty("spark.sql.execution.id"),
         "batch", batch == null ? null : properties.getProperty("sql.streaming.queryId") + batch,
         "samples", parents.stream().anyMatch(parent -> SAMPLED.remove(parent.rdd().id())));
   }
@@ -247,7 +246,6 @@ public final class Stages {
         metrics.put(name.substring("internal.metrics.".length()), update.value());
       }
     }
-    boolean failed = event.reason() instanceof TaskFailedReason;
     Events.write(
         "ended",
         "context", Contexts.current,
@@ -258,7 +256,6 @@ public final class Stages {
         "executor", info.executorId(),
         "millis", Math.max(0, info.finishTime() - info.launchTime()),
         "outcome", outcome(event),
-        "error", failed ? ((TaskFailedReason) event.reason()).toErrorString().split("\n")[0] : null,
         "input_records", metrics.getOrDefault("input.recordsRead", 0),
         "shuffle_records_read", metrics.getOrDefault("shuffle.read.recordsRead", 0),
         "shuffle_records_written", metrics.getOrDefault("shuffle.write.recordsWritten", 0));

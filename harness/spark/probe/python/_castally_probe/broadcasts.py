@@ -5,10 +5,20 @@ from __future__ import annotations
 import functools
 import sys
 import time
+import zlib
 from types import ModuleType
 from typing import Any
 
 from . import calls, events, steps, worker
+
+
+def _digest(path: str) -> int:
+    """The JVM's own checksums differ for equal values, since it sends more than the pickle."""
+    digest = 0
+    with open(path, "rb") as file:
+        while block := file.read(1 << 20):
+            digest = zlib.crc32(block, digest)
+    return digest
 
 
 def patch(module: ModuleType) -> None:
@@ -32,6 +42,7 @@ def patch(module: ModuleType) -> None:
                 name=call.variable() if call else None,
                 location=call.location if call else None,
                 seconds=seconds,
+                digest=_digest(self._path),
                 is_closure=sys._getframe(2).f_code.co_name == "_prepare_for_python_RDD",
             )
 

@@ -56,6 +56,7 @@ class Task:
         self.views: dict[str, Any] = {}
         self.broadcasts: dict[int, Any] = {}
         self.receipt = events.new_id()
+        self.attempt: dict[str, int] | None = None
 
 
 task = Task()
@@ -65,8 +66,15 @@ class Registry(dict[int, Any]):
     """PySpark clears its registry before a task, and reads it out after."""
 
     def clear(self) -> None:
+        from pyspark import TaskContext
+
         global task
         task = Task()
+        # PySpark forgets whose task it is before it reads the registry out.
+        running = TaskContext.get()
+        context = running.getLocalProperty("castally.context") if running else None
+        if running and context:
+            task.attempt = {"context": int(context), "task": running.taskAttemptId()}
         super().clear()
 
     def items(self) -> Any:
@@ -129,10 +137,10 @@ def announce(function: int, rdd: int, partition: int) -> None:
 
 
 def open_accumulator(name: str, open_usual: Callable[..., Any], arguments: Any) -> Any:
-    from pyspark import TaskContext, accumulators
+    from pyspark import accumulators
 
     real = open_usual(*arguments)
-    if TaskContext.get() is None:
+    if task.attempt is None:
         return real
     task.accumulators[name] = real
     accumulators._accumulatorRegistry[RECEIPTS] = types.SimpleNamespace(_value=task.receipt)
@@ -220,20 +228,15 @@ def _has_changed(broadcast: Any) -> bool:
 
 
 def _report() -> None:
-    from pyspark import TaskContext
-
-    running = TaskContext.get()
-    context = running and running.getLocalProperty("castally.context")
-    if not running or context is None:
+    if task.attempt is None:
         return
     read = {number: it for number, it in task.broadcasts.items() if hasattr(it, "_value")}
     for number, broadcast in read.items():
         if _has_changed(broadcast):
-            events.write("mutated", context=int(context), broadcast=number)
+            events.write("mutated", context=task.attempt["context"], broadcast=number)
     events.write(
         "python_worked",
-        context=int(context),
-        task=running.taskAttemptId(),
+        **task.attempt,
         process=os.getpid(),
         receipt=task.receipt,
         broadcasts=list(read),

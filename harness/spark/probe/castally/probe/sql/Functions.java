@@ -38,7 +38,8 @@ public final class Functions {
   /** Catalyst copies an expression's tags to whatever it makes of it. */
   private static final TreeNodeTag<Integer> NUMBER = new TreeNodeTag<>("castally.function");
 
-  private static final AtomicInteger NEXT = new AtomicInteger();
+  /** Above the ids of expressions, which number Python functions. */
+  private static final AtomicInteger NEXT = new AtomicInteger(1 << 30);
 
   /** Lambdas are equal only to themselves. */
   private static final Map<Object, Integer> LAMBDAS = Collections.synchronizedMap(new WeakHashMap<>());
@@ -88,7 +89,15 @@ public final class Functions {
       boolean isCall = List.of("apply", "call").contains(((Invoke) expression).functionName());
       return isCall ? numberOfLambda(target) : null;
     }
-    return Scala.orNull(expression.getTagValue(NUMBER));
+    if (expression instanceof PythonFuncExpression) {
+      return (int) ((PythonFuncExpression) expression).resultId().id();
+    }
+    return expression instanceof ScalaUDF ? applicationOf(expression) : null;
+  }
+
+  /** Tags stay on the driver, which is why a Python function is known to tasks by its result. */
+  static Integer applicationOf(Expression udf) {
+    return Scala.orNull(udf.getTagValue(NUMBER));
   }
 
   static int numberOfLambda(Object function) {
@@ -124,12 +133,16 @@ public final class Functions {
   /** A UDF is about to run without generated code. */
   public static void interpreting(Object udf) {
     Integer number = numberOf((Expression) udf);
-    TaskWatch.enter(number == null ? Integer.MAX_VALUE : number, 0);
+    if (number != null) {
+      TaskWatch.enter(number, 0);
+    }
   }
 
   /** See {@link #interpreting}. */
-  public static Object interpreted(Object result) {
-    TaskWatch.leave();
+  public static Object interpreted(Object result, Object udf) {
+    if (numberOf((Expression) udf) != null) {
+      TaskWatch.leave();
+    }
     return result;
   }
 

@@ -97,13 +97,18 @@ public final class Operators {
       return "object " + ((ObjectProducerExec) operator).outputObjAttr().exprId().id();
     }
     for (Expression expression : Functions.within(Scala.list(operator.expressions()))) {
-      if (expression instanceof Invoke && number.equals(Functions.numberOf(expression))) {
+      if (!number.equals(Functions.numberOf(expression))) {
+        continue;
+      }
+      if (expression instanceof Invoke) {
         Set<Long> columns = new TreeSet<>();
         Scala.list(expression.references().toSeq()).forEach(it -> columns.add(it.exprId().id()));
         return "lambda " + number + " on " + columns;
       }
+      Integer application = Functions.applicationOf(expression);
+      return "udf " + (application != null ? application : number);
     }
-    return "udf " + number;
+    throw new IllegalStateException("no function " + number);
   }
 
   /** Whatever keeps rows from reaching an operator, each as a digest that holds no user's text. */
