@@ -13,12 +13,12 @@ use crate::{
 };
 
 const INSTALL: &str = "Install both with `pip install pyspark` and, on Debian or Ubuntu, \
-                       `sudo apt-get install openjdk-17-jdk-headless`.";
+                       `sudo apt-get install openjdk-17-jre-headless`.";
 
 const FIND_PYSPARK: &str =
     "import importlib.util as u; print(u.find_spec('pyspark').submodule_search_locations[0])";
 
-/// A Spark distribution and the JDK that runs it.
+/// A Spark distribution and the Java that runs it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Installation {
     home: PathBuf,
