@@ -2,14 +2,13 @@
 
 use std::{
     fs::File,
-    os::unix::process::CommandExt,
-    process::{Child, Command},
+    process::{Command, Stdio},
 };
 
 use castally::links::{self, Network};
+use castally_process::Process;
 use castally_scenario::LinkRate;
 use castally_spark::Installation;
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{QUICK_JVM, alone, assert_nothing_is_left, command, finished, median, passed, points};
 use crate::support::Sandbox;
@@ -22,7 +21,9 @@ accumulator = [{ name = "hits", kind = "count", when = "hit" }]
 "#;
 
 /// A master or a worker, with the executors that it starts.
-struct Daemon(Child);
+struct Daemon {
+    _process: Process,
+}
 
 impl Daemon {
     fn start(
@@ -44,20 +45,13 @@ impl Daemon {
         daemon.env("SPARK_LOCAL_IP", &address).env("SPARK_LOCAL_HOSTNAME", &address);
         daemon.env("SPARK_LOCAL_DIRS", sandbox.path(&format!("local{host}")));
         daemon.envs([QUICK_JVM]);
-        daemon.stdout(log.try_clone().unwrap()).stderr(log).process_group(0);
-        Self(daemon.spawn().unwrap())
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-        let _ = self.0.wait();
+        daemon.stdout(log.try_clone().unwrap()).stderr(log).stdin(Stdio::null());
+        Self { _process: Process::start(&mut daemon).unwrap() }
     }
 }
 
 /// The same command, on the first host of `network`.
-fn inside(network: &Network, outside: &Command) -> Command {
+pub(super) fn inside(network: &Network, outside: &Command) -> Command {
     let mut command = links::command(&network.enter(0), outside.get_program());
     command.args(outside.get_args()).current_dir(outside.get_current_dir().unwrap());
     command.envs(outside.get_envs().map(|(name, value)| (name, value.unwrap())));

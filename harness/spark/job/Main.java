@@ -23,11 +23,12 @@ import org.apache.spark.api.java.JavaSparkContext;
  */
 public final class Main {
   private static final String MARK = "castally-reply ";
-  private static final long STOP_MILLIS = 8000;
+  /** Less than the harness waits before it kills this process. */
+  private static final long STOP_MILLIS = 20_000;
 
   private final PrintStream replies = System.out;
   private final Map<Integer, OpenPoint> visits = new HashMap<>();
-  private volatile JavaSparkContext spark;
+  private JavaSparkContext spark;
   private Cluster cluster;
 
   private Main() {}
@@ -48,7 +49,7 @@ public final class Main {
     int visit = request.path("visit").asInt();
     switch (request.get("command").asText()) {
       case "start":
-        spark = new JavaSparkContext(new SparkConf());
+        start();
         cluster = new Cluster(spark, request.get("executors").asInt());
         cluster.awaitExecutors();
         return Map.of(
@@ -65,6 +66,19 @@ public final class Main {
         return null;
       default:
         throw new IllegalArgumentException("unknown request " + request);
+    }
+  }
+
+  private synchronized void start() {
+    // A context cannot be stopped until it exists, so it must not wait here for its executors.
+    var conf = new SparkConf().setIfMissing("spark.scheduler.minRegisteredResourcesRatio", "0");
+    spark = new JavaSparkContext(conf);
+  }
+
+  /** Waits for a start that is under way, which may already have asked for executors. */
+  private synchronized void stop() {
+    if (spark != null) {
+      spark.stop();
     }
   }
 
@@ -87,11 +101,9 @@ public final class Main {
   private void listen(BlockingQueue<String> requests, File scratch) {
     try (var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
       input.lines().forEach(requests::add);
-      if (spark != null) {
-        var stopping = new Thread(spark::stop);
-        stopping.start();
-        stopping.join(STOP_MILLIS);
-      }
+      var stopping = new Thread(this::stop);
+      stopping.start();
+      stopping.join(STOP_MILLIS);
     } catch (IOException | InterruptedException error) {
       error.printStackTrace();
     } finally {
