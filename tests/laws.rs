@@ -20,14 +20,40 @@ fn python(class: &str, args: &[&str]) -> Ran {
     laws(&[&["--python", &target], args].concat())
 }
 
+fn java_jar(file: &str) -> PathBuf {
+    let source = fs::read_to_string(fixture(file)).unwrap();
+    let sources = Sources { name: "laws-fixtures", files: &[(file, &source)] };
+    Installation::find(None).unwrap().compile(sources).unwrap()
+}
+
+/// A sandbox with the file compiled into `app.jar`.
+fn with_scala_jar(file: &str) -> Sandbox {
+    let (sandbox, spark) = (Sandbox::new(), Installation::find(None).unwrap());
+    let mut scalac = Command::new(spark.java());
+    scalac.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(spark.jars().join("*"));
+    scalac.args(["scala.tools.nsc.Main", "-usejavacp", "-d"]).arg(sandbox.path("app.jar"));
+    assert!(scalac.arg(fixture(file)).status().unwrap().success());
+    sandbox
+}
+
+/// The reports of a run with `--json`, in which exactly the classes named Wrong... must be broken.
+#[track_caller]
+fn rightly_judged(findings: Value, classes: usize) -> Vec<Value> {
+    assert_eq!(findings["unchecked"], json!([]));
+    let reports = findings["accumulators"].as_array().unwrap().clone();
+    assert_eq!(reports.len(), classes);
+    for report in &reports {
+        assert_eq!(
+            report["lawful"],
+            !report["name"].as_str().unwrap().contains("Wrong"),
+            "{report}"
+        );
+    }
+    reports
+}
+
 fn java(class: &str, args: &[&str]) -> Ran {
-    static JAR: LazyLock<PathBuf> = LazyLock::new(|| {
-        let source = fs::read_to_string(fixture("Accumulators.java")).unwrap();
-        let spark = Installation::find(None).unwrap();
-        spark
-            .compile(Sources { name: "laws-fixtures", files: &[("Accumulators.java", &source)] })
-            .unwrap()
-    });
+    static JAR: LazyLock<PathBuf> = LazyLock::new(|| java_jar("Accumulators.java"));
     let class = format!("Accumulators${class}");
     laws(&[&["--jar", JAR.to_str().unwrap(), "--class", &class], args].concat())
 }
@@ -129,6 +155,67 @@ fn python_classes_that_are_right_on_spark_pass() {
 }
 
 #[test]
+fn a_merge_that_overwrites_is_shown_with_one_key_and_two_values() {
+    let example = r#"task A adds [["a",1]] and task B adds [["a",4]]"#;
+    assert_says(&python("LastWins", &[]).exits(0), &[example, "depends on which task ends last"]);
+}
+
+#[test]
+fn a_class_whose_laws_were_not_exercised_exits_2_and_names_the_option() {
+    assert_says(&python("TakesLogLines", &[]).exits(2), &["no law was checked", "--elements"]);
+    assert_says(&python("RandomSample", &[]).exits(2), &["another value each time", "--read"]);
+}
+
+#[test]
+fn one_unchecked_class_keeps_a_file_from_passing() {
+    let sandbox = Sandbox::new();
+    let class = |name: &str, sum: &str| {
+        format!(
+            "class {name}:\n def zero(s, v): return 0\n def addInPlace(s, a, b): return {sum}\n"
+        )
+    };
+    let job = class("Total", "a + b") + "total = sc.accumulator(0, Total())\nopen('ran', 'w')\n";
+    sandbox.write("job.py", &job);
+    sandbox.castally(&["laws", "--python", "job.py"]).exits(0);
+    assert!(!sandbox.path("ran").exists());
+
+    sandbox.write("job.py", &(job + &class("Deaf", "a")));
+    let ran = sandbox.castally(&["laws", "--python", "job.py"]).exits(2);
+    assert_says(&ran, &["job.py:Total hold", "job.py:Deaf NOT CHECKED"]);
+    sandbox.write("job.py", "print('no accumulator')");
+    assert_says(&sandbox.castally(&["laws", "--python", "job.py"]).exits(2), &["found no"]);
+}
+
+#[test]
+#[ignore = "needs Spark"]
+fn every_class_in_a_script_is_judged_with_spark_home_alone() {
+    let (sandbox, script) = (Sandbox::new(), fixture("styles/job.py"));
+    let mut venv = Command::new("python3");
+    assert!(
+        venv.args(["-m", "venv", "--without-pip"])
+            .arg(sandbox.path("bare"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut command = sandbox.command(&["laws", "--json", "--python", script.to_str().unwrap()]);
+    command.env("PYSPARK_PYTHON", sandbox.path("bare/bin/python")).env_remove("PYTHONPATH");
+    command.env("SPARK_HOME", Installation::find(None).unwrap().home());
+    rightly_judged(serde_json::from_slice(&command.output().unwrap().stdout).unwrap(), 8);
+}
+
+#[test]
+#[ignore = "needs Spark"]
+fn every_class_in_a_jar_is_judged_and_a_heartbeat_race_is_shown() {
+    let (sandbox, java) =
+        (with_scala_jar("styles/Styles.scala"), java_jar("styles/JavaStyles.java"));
+    let args = ["laws", "--json", "--jar", "app.jar", "--jar", java.to_str().unwrap()];
+    let reports = rightly_judged(sandbox.castally(&args).exits(1).json(), 12);
+    let racing = reports.iter().filter(|it| it["properties"]["heartbeat_race"].is_object());
+    assert_eq!(racing.map(|it| &it["name"]).collect::<Vec<_>>(), ["shop.Revenue"]);
+}
+
+#[test]
 fn a_python_class_that_throws_prints_hangs_or_exits_is_reported() {
     assert_reports_ill_manners(python, &["merge threw KeyError: 'a'", "accumulators.py:"]);
 }
@@ -218,12 +305,7 @@ fn a_java_class_that_throws_prints_hangs_or_exits_is_reported() {
 #[test]
 #[ignore = "needs Spark"]
 fn scala_classes_are_checked_through_their_erased_types() {
-    let (sandbox, spark) = (Sandbox::new(), Installation::find(None).unwrap());
-    let mut scalac = Command::new(spark.java());
-    scalac.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(spark.jars().join("*"));
-    scalac.args(["scala.tools.nsc.Main", "-usejavacp", "-d"]).arg(sandbox.path("app.jar"));
-    assert!(scalac.arg(fixture("Accumulators.scala")).status().unwrap().success());
-
+    let sandbox = with_scala_jar("Accumulators.scala");
     let check = |args: &[&str]| sandbox.castally(&[&["laws", "--jar", "app.jar"], args].concat());
     assert_says(&check(&["--class", "TopScores"]).exits(0), &["was given a guess: 10"]);
     assert_says(&check(&["--class", "TopScores", "--args", "[3]"]).exits(0), &["(k, v: Int)"]);

@@ -85,8 +85,11 @@ impl Recorded {
                 let entries = env::split_paths(&class_path).map(|entry| working_folder.join(entry));
                 let launch =
                     Launch::jvm(&java, &Vec::from_iter([adapter].into_iter().chain(entries)))?;
-                let main = ["-XX:TieredStopAtLevel=1", "castally.laws.Recording"];
-                (launch.with(main), Runtime::Jvm, Vec::new())
+                (
+                    launch.quick_starting().with(["castally.laws.Recording"]),
+                    Runtime::Jvm,
+                    Vec::new(),
+                )
             }
         };
         let host = Host::new(launch.confined(prefix, working_folder), runtime, TIMEOUT);

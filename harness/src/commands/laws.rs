@@ -195,7 +195,7 @@ impl Args {
             .map_err(|error| Failure::bad_input(format!("--args is not a JSON array: {error}")))?;
         let spark = Installation::find(None).map_err(Failure::could_not_run)?;
         let (jars, timeout) = (self.jar.clone(), self.timeout.0);
-        Ok(Classes::jvm(&Jvm { spark, jars, arguments, timeout })?)
+        Ok(Classes::jvm(&Jvm { spark, jars, arguments, timed: self.out.is_some(), timeout })?)
     }
 
     fn configure(&self, laws: Laws, elements: Option<&[Value]>) -> Result<Laws, LawsError> {
@@ -244,11 +244,12 @@ fn check_all(
         ));
     }
     let mut findings = Findings::of(Vec::new());
-    for class in names {
-        match classes.laws(&class).and_then(&check) {
+    for (index, class) in names.iter().enumerate() {
+        eprintln!("Checking {class} ({} of {})", index + 1, names.len());
+        match classes.laws(class).and_then(&check) {
             Ok(report) => findings.reports.push(report),
             Err(LawsError::BadInput(reason)) => {
-                let (name, runtime) = (classes.title(&class), classes.runtime());
+                let (name, runtime) = (classes.title(class), classes.runtime());
                 findings.unchecked.push(Unchecked { name, runtime, reason });
             }
             Err(unavailable) => return Err(unavailable.into()),

@@ -41,6 +41,11 @@ impl Launch {
         Ok(plain.with(options.unwrap_or_default().split_whitespace()))
     }
 
+    /// For a JVM whose speed is not measured.
+    pub fn quick_starting(self) -> Self {
+        self.with(["-XX:TieredStopAtLevel=1"])
+    }
+
     pub fn with(mut self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
         self.words.extend(arguments.into_iter().map(Into::into));
         self

@@ -38,6 +38,8 @@ pub struct Jvm {
     pub jars: Vec<PathBuf>,
     /// The first arguments of a constructor.
     pub arguments: Vec<Value>,
+    /// Whether costs will be measured. Only then is the optimizing compiler worth its time.
+    pub timed: bool,
     /// How long one operation may take.
     pub timeout: Duration,
 }
@@ -70,6 +72,7 @@ impl Classes {
         // Spark's jars come before the user's, as under spark-submit.
         let own = [jvm.spark.compile(LAWS)?, jvm.spark.jars().join("*")];
         let launch = Launch::jvm(&jvm.spark.java(), &[&own[..], &jvm.jars].concat())?;
+        let launch = if jvm.timed { launch } else { launch.quick_starting() };
         let host =
             Host::new(launch.with(["castally.laws.DeclaredClass"]), Runtime::Jvm, jvm.timeout);
         let options = json!({ "jars": launch::texts(&jvm.jars), "arguments": jvm.arguments });

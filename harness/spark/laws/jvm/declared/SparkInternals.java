@@ -10,8 +10,10 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.execution.AggregatingAccumulator$;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.AccumulatorV2;
+import scala.Option;
 import scala.Tuple2;
 
 /** The few accumulators inside Spark that their types do not say how to use. */
@@ -25,8 +27,11 @@ final class SparkInternals {
         throw new Refusal("it merges nothing, and only passes updates on to Python."
             + " Check the job's AccumulatorParam with --python");
       case "org.apache.spark.sql.execution.AggregatingAccumulator":
+        return new Observation("apply");
       case "org.apache.spark.sql.execution.LastAttemptAggregatingAccumulator":
-        return new Observation(type);
+        return new Observation("lastAttempt");
+      case "org.apache.spark.sql.execution.streaming.operators.stateful.StateStoreInstanceMetricAccumulator":
+        return new DeclaredClass(Construction.find(type, arguments), List.of(storeMetric()));
       case "org.apache.spark.sql.util.MapperRowCounter":
         return new RowCounter(type, arguments);
       default:
@@ -34,27 +39,39 @@ final class SparkInternals {
     }
   }
 
+  /** A partition and one of its metrics, whose declared type is only an interface. */
+  private static Term storeMetric() throws ReflectiveOperationException {
+    Object metric = Class
+        .forName("org.apache.spark.sql.execution.streaming.state.StateStoreSnapshotLastUploadInstanceMetric")
+        .getConstructor(Option.class, String.class)
+        .newInstance(Option.empty(), "default");
+    return Term.of(new Shape("(?, {metric: ?})", List.of("int", "int"), pair -> {
+      List<Object> entries = List.of(new Tuple2<>(metric, pair.get(1).asLong()));
+      return new Tuple2<>(pair.get(0).asInt(), Containers.of(scala.collection.immutable.Map.class, entries));
+    }));
+  }
+
   /** Behind Dataset.observe. Only the driver's copy has a value. */
   private static final class Observation extends DeclaredClass {
-    Observation(Class<?> type) {
+    Observation(String factory) {
       super(
-          new Construction(() -> sumAndMax(type), List.of("It observes the sum and the max of x.")),
+          new Construction(() -> sumAndMax(factory), List.of("It observes the sum and the max of x.")),
           List.of(Term.of(new Shape("InternalRow(?)", List.of("int"),
               x -> new GenericInternalRow(new Object[] {x.get(0).asLong()})))));
     }
 
-    private static Object sumAndMax(Class<?> type) throws ReflectiveOperationException {
+    private static Object sumAndMax(String factory) throws ReflectiveOperationException {
       Attribute x = DataTypeUtils.toAttribute(DataTypes.createStructField("x", DataTypes.LongType, false));
       Expression sum = new Sum(x).toAggregateExpression();
       Expression max = new Max(x).toAggregateExpression();
       Class<?> seq = scala.collection.immutable.List.class;
-      Object companion = Class.forName(type.getName() + "$").getField("MODULE$").get(null);
+      Object companion = AggregatingAccumulator$.MODULE$;
       for (var apply : companion.getClass().getMethods()) {
-        if (apply.getName().equals("apply") && apply.getParameterCount() == 2) {
+        if (apply.getName().equals(factory) && apply.getParameterCount() == 2) {
           return apply.invoke(companion, Containers.of(seq, List.of(sum, max)), Containers.of(seq, List.of(x)));
         }
       }
-      throw new NoSuchMethodException(type.getName() + ".apply");
+      throw new NoSuchMethodException("AggregatingAccumulator." + factory);
     }
 
     @Override
@@ -79,7 +96,10 @@ final class SparkInternals {
       // Once it holds several partitions it takes no adds, so those go through a merge.
       boolean merged = ((List<?>) state.value()).size() > 1;
       AccumulatorV2<Object, Object> counter = merged ? create() : state;
-      counter.getClass().getMethod("setPartitionId", int.class).invoke(counter, TaskContext.getPartitionId());
+      if (counter.isZero()) {
+        counter.getClass().getMethod("setPartitionId", Integer.class)
+            .invoke(counter, TaskContext.getPartitionId());
+      }
       counter.add(count);
       if (merged) {
         state.merge(counter);
