@@ -14,6 +14,7 @@ fn reference(kind: &str, cells: &[Cell]) -> Value {
         kind: kind.into(),
         when: Condition::Always,
         of: None,
+        by: None,
         k: Some(1),
         bounds: Some(vec![1.0]),
     };

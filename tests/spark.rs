@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::support::{Ran, Sandbox};
 
 /// Two clusters at once would starve each other into speculation and timeouts.
-fn alone() -> MutexGuard<'static, ()> {
+pub fn alone() -> MutexGuard<'static, ()> {
     static SPARK: Mutex<()> = Mutex::new(());
     SPARK.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
@@ -30,7 +30,8 @@ static ON_SPARK: LazyLock<Vec<Value>> = LazyLock::new(|| {
 });
 
 /// Halves the work of starting a JVM, and no test holds Spark to a speed.
-const QUICK_JVM: (&str, &str) = ("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+pub const QUICK_JVM: (&str, &str) =
+    ("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
 
 #[track_caller]
 fn points(ran: &Ran) -> Vec<Value> {

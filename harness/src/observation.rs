@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use castally_scenario::data::Digest;
 use castally_trace::Trace;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,15 @@ pub struct BroadcastSeen {
     pub collected_bytes: Option<u64>,
     /// How many entries each executor found in its copy. Empty for a lazy or sharded table.
     pub entries: Vec<u64>,
+    /// Every copy that an executor held when the table had served its last job.
+    pub copies: Vec<CopySeen>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CopySeen {
+    pub executor: u32,
+    pub shard: u32,
+    pub digest: Digest,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

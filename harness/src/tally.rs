@@ -11,13 +11,15 @@ use crate::{
 
 /// Which records add to an accumulator, and what.
 pub struct Feed<'a> {
-    /// `None` if all do.
-    pub when: Option<Test<'a>>,
+    pub when: Test<'a>,
     /// `None` to add the record's count.
     pub of: Option<&'a Column>,
+    pub by: Option<&'a Column>,
+    /// What one of a record's count comes to, in the accumulator's units.
+    pub one: i64,
 }
 
-pub type Adder<'a> = Box<dyn FnMut(&[Record]) + 'a>;
+pub type Adder<'a> = Box<dyn FnMut(&Feed, &[Record]) + 'a>;
 
 /// An accumulator's zero with its type erased. Every fitting [`Accumulate`] is one.
 pub trait Tally: Send + Sync {
@@ -28,7 +30,6 @@ pub trait Tally: Send + Sync {
         &self,
         task: &'a Task,
         accumulator: &AnyAccumulator,
-        feed: Feed<'a>,
     ) -> Result<Adder<'a>, TaskError>;
 }
 
@@ -54,37 +55,27 @@ impl<A: Accumulate<Item: Item, Value: Serialize>> Tally for A {
         &self,
         task: &'a Task,
         accumulator: &AnyAccumulator,
-        feed: Feed<'a>,
     ) -> Result<Adder<'a>, TaskError> {
         let mut local = task.local(&typed::<A>(accumulator)?)?;
-        Ok(Box::new(move |records| match &feed.when {
-            None => A::Item::each(feed.of, records.iter(), |item| local.add(item)),
-            Some(test) => {
-                let chosen =
-                    records.iter().filter(|record| test.holds(record.row as usize, record.hit));
-                A::Item::each(feed.of, chosen, |item| local.add(item));
+        Ok(Box::new(move |feed, records| {
+            if feed.when.is_always() {
+                return A::Item::each(feed, records.iter(), |item| local.add(item));
             }
+            let chosen = records.iter().filter(|it| feed.when.holds(it.row as usize, it.hit));
+            A::Item::each(feed, chosen, |item| local.add(item));
         }))
     }
 }
 
 /// What a kind can take from a cell. `f64` also takes whole numbers.
 pub trait Item {
-    /// Calls `add` for each record that has a cell in `column`.
-    fn each<'a>(
-        column: Option<&Column>,
-        records: impl Iterator<Item = &'a Record>,
-        add: impl FnMut(&Self),
-    );
+    /// Calls `add` for each record that has a cell to add.
+    fn each<'a>(feed: &Feed, records: impl Iterator<Item = &'a Record>, add: impl FnMut(&Self));
 }
 
 impl Item for () {
     #[inline]
-    fn each<'a>(
-        _: Option<&Column>,
-        records: impl Iterator<Item = &'a Record>,
-        mut add: impl FnMut(&()),
-    ) {
+    fn each<'a>(_: &Feed, records: impl Iterator<Item = &'a Record>, mut add: impl FnMut(&())) {
         records.for_each(|_| add(&()));
     }
 }
@@ -92,12 +83,12 @@ impl Item for () {
 impl Item for i64 {
     #[inline]
     fn each<'a>(
-        column: Option<&Column>,
+        feed: &Feed,
         records: impl Iterator<Item = &'a Record>,
         mut add: impl FnMut(&Self),
     ) {
-        match column {
-            None => records.for_each(|record| add(&record.count.into())),
+        match feed.of {
+            None => records.for_each(|record| add(&(i64::from(record.count) * feed.one))),
             // A sum is so cheap that asking about each cell would be much of its time.
             Some(Column { ints, missing, .. }) if missing.is_empty() => {
                 rows(records).for_each(|row| add(&ints.get(row)));
@@ -112,11 +103,11 @@ impl Item for i64 {
 impl Item for f64 {
     #[inline]
     fn each<'a>(
-        column: Option<&Column>,
+        feed: &Feed,
         records: impl Iterator<Item = &'a Record>,
         mut add: impl FnMut(&Self),
     ) {
-        match column {
+        match feed.of {
             None => records.for_each(|record| add(&record.count.into())),
             Some(column) => {
                 rows(records).filter_map(|row| column.number(row)).for_each(|number| add(&number))
@@ -128,13 +119,33 @@ impl Item for f64 {
 impl Item for str {
     #[inline]
     fn each<'a>(
-        column: Option<&Column>,
+        feed: &Feed,
         records: impl Iterator<Item = &'a Record>,
         mut add: impl FnMut(&Self),
     ) {
-        match column {
+        match feed.of {
             None => records.for_each(|record| add(&record.count.to_string())),
             Some(column) => rows(records).filter_map(|row| column.text(row)).for_each(add),
+        }
+    }
+}
+
+impl Item for (String, i64) {
+    #[inline]
+    fn each<'a>(
+        feed: &Feed,
+        records: impl Iterator<Item = &'a Record>,
+        mut add: impl FnMut(&Self),
+    ) {
+        let mut item = (String::new(), 0);
+        for record in records {
+            let row = record.row as usize;
+            let units = feed.of.map_or(Some(i64::from(record.count) * feed.one), |of| of.int(row));
+            if let Some((key, units)) = feed.by.and_then(|by| by.text(row)).zip(units) {
+                key.clone_into(&mut item.0);
+                item.1 = units;
+                add(&item);
+            }
         }
     }
 }

@@ -118,6 +118,11 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// Whether the executor has a broadcast already, so that reading it fetches nothing.
+    pub fn holds<T>(&self, broadcast: &Broadcast<T>) -> bool {
+        self.attempt.broadcasts.iter().any(|replica| replica.id == broadcast.id)
+    }
+
     /// A write-only handle that adds without any lock or lookup.
     #[inline]
     pub fn local<A: Accumulate>(

@@ -5,7 +5,19 @@ use crate::{FaultKind, LookupBy, Scenario, Shape, Step, keys, table_key};
 impl Scenario {
     /// The keys that change nothing in this scenario, on any backend.
     pub fn ignored_keys(&self) -> Vec<String> {
-        self.ignored().into_iter().map(|(key, _)| key).collect()
+        self.with_shared_keys(self.ignored().into_iter().map(|(key, _)| key).collect())
+    }
+
+    /// Adds `broadcast.KEY` where that stands for all the named tables, and each has it in `keys`.
+    pub fn with_shared_keys(&self, mut keys: Vec<String>) -> Vec<String> {
+        let is_in_all = |key: &&str| {
+            self.broadcasts.keys().all(|it| keys.contains(&format!("broadcasts.{it}.{key}")))
+        };
+        let names = keys::BROADCAST.info.keys.iter().map(|key| key.name.as_str());
+        let shared = names.filter(|_| !self.broadcasts.is_empty()).filter(is_in_all);
+        let shared = Vec::from_iter(shared.map(|key| format!("broadcast.{key}")));
+        keys.extend(shared);
+        keys
     }
 
     /// Each key that changes nothing, and why.
@@ -29,8 +41,8 @@ impl Scenario {
             ignore(
                 table.file.is_none(),
                 &at,
-                &["key"],
-                "it names a column of `file`, and there is none",
+                &["key", "escape"],
+                "it describes `file`, and there is none",
             );
             ignore(
                 table.reload_every.is_none(),

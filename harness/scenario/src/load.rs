@@ -134,7 +134,8 @@ fn assign(root: &mut Node, Assignment { address, node }: Assignment) -> Result<(
     if let Some(sweep) = root.get_mut("sweep") {
         sweep.remove(&address.to_string());
     }
-    root.set(&address, node)?;
+    let may_add = !root.has_table() || address.declared_table().is_some();
+    root.set_in_tables(&address, node, |_| may_add)?;
     root.normalize();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use crate::{Job, LookupBy, Scenario, Step};
+use crate::{Scenario, Step};
 
 /// A stretch of records on which one lineage is built and every action runs.
 ///
@@ -81,25 +81,6 @@ impl Scenario {
             due: Some(end_of(index + 1)),
         };
         (0..count).map(batch).collect()
-    }
-}
-
-impl Job {
-    /// Whether a shuffle lies between this step and the next.
-    pub fn ends_stage(&self, step: u32) -> bool {
-        match self.steps.get(step as usize) {
-            Some(Step::Lookup { .. }) => self.lookup == LookupBy::ShuffleJoin,
-            step => step == Some(&Step::Shuffle),
-        }
-    }
-
-    /// The stage that evaluates a step, or the last stage for a step past the end.
-    pub fn stage_of(&self, step: u32) -> u32 {
-        (0..step.min(self.steps.len() as u32)).filter(|&it| self.ends_stage(it)).count() as u32
-    }
-
-    pub fn stages(&self) -> u32 {
-        self.stage_of(u32::MAX) + 1
     }
 }
 

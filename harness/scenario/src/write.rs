@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 use crate::{
-    Allowed, App, MAIN_TABLE, MetricUnit, Scenario, Step, Threshold,
+    Allowed, App, Branch, MAIN_TABLE, MetricUnit, Number, Scenario, Step, Threshold,
     keys::{self, FaultEntry, Form, Setting},
 };
 
@@ -27,13 +27,23 @@ impl Scenario {
             named.insert(name.clone(), keys::BROADCAST.write(table, with_defaults).into());
         }
         let main = named.remove(MAIN_TABLE);
-        let mut job = Table::new();
-        job.insert("steps".into(), self.step_texts().into());
-        job.insert(
-            "actions".into(),
-            self.job.actions.iter().map(ToString::to_string).collect::<Vec<_>>().into(),
-        );
+        let steps = self.step_texts();
+        let actions = Vec::from_iter(self.job.actions.iter().map(ToString::to_string));
+        let stretch = |branch: &Branch| {
+            let (steps, actions) = (&steps[branch.steps.clone()], &actions[branch.actions.clone()]);
+            Table::from_iter([
+                ("steps".into(), steps.to_vec().into()),
+                ("actions".into(), actions.to_vec().into()),
+            ])
+        };
+        let mut job = stretch(&self.job.trunk());
         job.extend(keys::JOB.write(&self.job, with_defaults));
+        if !self.job.branches.is_empty() {
+            job.insert(
+                "branch".into(),
+                Vec::from_iter(self.job.branches.iter().map(stretch)).into(),
+            );
+        }
         let mut faults = keys::FAULTS.write(&self.faults, with_defaults);
         if self.faults.seed != self.seed {
             faults.insert("seed".into(), self.faults.seed.write());
@@ -124,8 +134,8 @@ impl Scenario {
             let value = match *allowed {
                 Allowed::Exact => "exact".into(),
                 Allowed::SparkRules => "spark-rules".into(),
-                Allowed::Number(number) if number as i64 as f64 == number => (number as i64).into(),
-                Allowed::Number(number) => number.into(),
+                Allowed::Number(Number::Whole(whole)) => whole.into(),
+                Allowed::Number(Number::Float(float)) => float.into(),
             };
             table.insert(format!("accumulator.{name}"), value);
         }

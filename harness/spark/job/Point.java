@@ -2,11 +2,16 @@ package castally;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.Map;
 
 /** What to run, as point.rs writes it. */
 final class Point {
-  /** The column that lookups and shuffles use. */
+  /** The column that shuffles use. */
   String key;
+  /** The columns that lookups find, by the name that the scenario uses. */
+  Map<String, Found> found;
+  /** How many steps come before the first branch. */
+  int trunk;
   /** One of broadcast, shuffle-join, reread and sql. */
   String lookup;
   boolean stream;
@@ -19,6 +24,8 @@ final class Point {
 
   static final class Table {
     String name;
+    /** The column of the input that holds the keys to look up. */
+    String key;
     /** The schema of its rows in SQL, if it has keys. */
     String fields;
     List<Version> versions;
@@ -40,6 +47,14 @@ final class Point {
     }
   }
 
+  static final class Found {
+    int table;
+    int position;
+    boolean numeric;
+    boolean fractions;
+    int scale;
+  }
+
   static final class Version {
     String file;
     JsonNode digest;
@@ -48,6 +63,7 @@ final class Point {
   static final class Step {
     /** One of lookup, add, filter, cache and shuffle. */
     String kind;
+    boolean endsStage;
     int table;
     Condition keep;
     int[] accumulators = {};
@@ -57,6 +73,8 @@ final class Point {
     /** One of count, collect, foreach, take and top. */
     String kind;
     int limit;
+    /** The steps that lead to it. */
+    int[] route;
     int[] accumulators = {};
   }
 
@@ -65,6 +83,9 @@ final class Point {
     String kind;
     Condition when;
     String of;
+    String by;
+    /** The decimal places that the whole numbers of a sum stand for. */
+    int scale;
     int k;
     double[] bounds;
   }

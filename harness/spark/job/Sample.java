@@ -61,6 +61,7 @@ final class Sample {
     spark.removeSparkListener(tracer);
     Object faults = driverFaults.finish();
     Object processes = usageKnown ? processes() : List.of();
+    tables.checkCopies();
     tables.release();
     Object leftovers = Leftovers.find(cluster, tables.made());
     tables.made().forEach(Pieces::destroy);
@@ -99,7 +100,10 @@ final class Sample {
       awaitAttempts();
     }
     lineage.release();
+    long checking = elapsed();
     tables.releaseJoins();
+    tables.checkCopiesAfter(index);
+    reading += segment.dueNanos == null ? elapsed() - checking : 0;
     return succeeded;
   }
 
@@ -113,7 +117,7 @@ final class Sample {
     long submitted = elapsed();
     Supplier<Object> answer = null;
     try {
-      answer = Actions.run(point.actions.get(action), lineage.records(), attempt);
+      answer = Actions.run(point.actions.get(action), lineage.records(action), attempt, tables.joined());
     } catch (Exception error) {
       // Java cannot catch SparkException by name, as Scala declares no exceptions.
       if (!(error instanceof SparkException) || spark.isStopped()) {
@@ -160,8 +164,8 @@ final class Sample {
 
   private List<Object> read() {
     List<Object> readings = new ArrayList<>();
-    for (AccumulatorV2<?, ?> accumulator : attempt.accumulators) {
-      readings.add(Kinds.read(accumulator));
+    for (int index = 0; index < attempt.accumulators.length; index++) {
+      readings.add(Kinds.read(point.accumulators.get(index), attempt.accumulators[index]));
     }
     return readings;
   }

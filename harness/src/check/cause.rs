@@ -15,7 +15,11 @@ use castally_trace::{
 };
 
 use super::{Checker, checkpoint::Checkpoint, values::brief};
-use crate::{observation::Reading, oracle::Share};
+use crate::{
+    observation::Reading,
+    oracle::{Share, Stop},
+    outline,
+};
 
 pub(super) struct Explanation {
     /// Whether Spark's rules, applied to the attempts, give the observed value.
@@ -82,7 +86,10 @@ impl<'a> Explainer<'a> {
                 {
                     None
                 }
-                Extent::Stopped(after) => after,
+                Extent::Stopped(after) => after.map(|yielded| Stop {
+                    action: work.attempt.job % self.checker.actions(),
+                    yielded,
+                }),
                 Extent::Whole => None,
             };
             (Share { segment, step, partition, stopped_after }, work)
@@ -126,13 +133,19 @@ impl<'a> Explainer<'a> {
 
     /// The attempts at the task that was to evaluate a share.
     fn attempts_at(&self, share: Share) -> &[&'a Attempt] {
-        let task = |it: &Attempt| (self.trace.batch_of(it), it.stage, it.partition);
+        let task = |it: &Attempt| {
+            (
+                self.trace.batch_of(it),
+                outline::stage_number(self.checker.scenario, it.stage),
+                it.partition,
+            )
+        };
         let sorted = self.attempts.get_or_init(|| {
             let mut sorted = Vec::from_iter(&self.trace.attempts);
             sorted.sort_by_cached_key(|it| (task(it), it.job, it.end));
             sorted
         });
-        let stage = self.checker.scenario.job.stage_of(share.step);
+        let stage = self.checker.scenario.job.stage_of(share.step as usize);
         let wanted = (share.segment, stage, share.partition);
         let start = sorted.partition_point(|it| task(it) < wanted);
         &sorted[start..sorted.partition_point(|it| task(it) <= wanted)]

@@ -1,4 +1,4 @@
-//! Every job ran and gave the right answer, and every executor held the whole table.
+//! Every job ran and gave the right answer.
 
 use castally_results::counted;
 
@@ -15,7 +15,6 @@ pub(super) fn check(
     checkpoints: &[Checkpoint],
     findings: &mut Findings,
 ) -> bool {
-    entries(checker, observation, findings);
     let stopped = failure(checker, observation, checkpoints, findings);
     let all = checker.oracle.segments().len() as u32 * checker.actions();
     let ran = observation.jobs.len() as u32;
@@ -43,21 +42,6 @@ pub(super) fn check(
         findings.fail(Symptom::WrongValue, "the backend did not read every accumulator");
     }
     stopped
-}
-
-fn entries(checker: &Checker, observation: &Observation, findings: &mut Findings) {
-    let wrong = observation.broadcasts.iter().find_map(|seen| {
-        let versions = checker.data.tables.get(&seen.table)?;
-        let expected = versions[seen.version as usize % versions.len()].len() as u64;
-        let found = seen.entries.iter().find(|&&found| found != expected)?;
-        Some(format!(
-            "version {} of table `{}` has {expected} entries, but an executor found {found}",
-            seen.version, seen.table
-        ))
-    });
-    if let Some(message) = wrong {
-        findings.fail(Symptom::WrongAnswer, message);
-    }
 }
 
 fn failure(

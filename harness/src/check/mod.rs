@@ -3,8 +3,10 @@
 mod cause;
 mod checkpoint;
 mod faults;
+mod idle;
 mod jobs;
 mod leaks;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod thresholds;
@@ -19,6 +21,7 @@ pub use castally_results::Symptom;
 use castally_scenario::{Counting, Scenario, data::Data};
 pub use leaks::closed;
 pub use thresholds::thresholds;
+pub use values::cut_off;
 pub use words::{fault_in_words, moment_in_words};
 
 use crate::{kinds::Kinds, observation::Observation, oracle::Oracle, outline};
@@ -32,7 +35,7 @@ pub struct Problem {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Findings {
     pub problems: Vec<Problem>,
-    /// What went wrong only as `[expect]` allows.
+    /// What went wrong only as `[expect]` allows, and what the sample left untested.
     pub notes: Vec<String>,
     /// Why an accumulator differs from the oracle, by its name.
     causes: BTreeMap<String, String>,
@@ -59,11 +62,13 @@ impl Checker<'_> {
     pub fn sample(&self, observation: &Observation) -> Findings {
         let mut findings = Findings::default();
         let checkpoints = checkpoint::all(self, observation);
+        tables::check(self, observation, &mut findings);
         let stopped = jobs::check(self, observation, &checkpoints, &mut findings);
         windows::check(self, observation, stopped, &mut findings);
         values::check(self, observation, &checkpoints, &mut findings);
         leaks::check(self.scenario, &observation.leftovers, &mut findings);
         faults::check(self.scenario, observation, &mut findings);
+        idle::note(self, &checkpoints, &mut findings);
         findings
     }
 
@@ -81,7 +86,7 @@ impl Checker<'_> {
         let first = observation.jobs.first().map_or(0, |job| job.segment);
         let checkpoints = checkpoint::all(self, observation);
         let ends = checkpoints.iter().filter(|it| it.ends_period(self) && it.segment() >= first);
-        ends.map(|checkpoint| checkpoint.truth.adds).sum()
+        ends.flat_map(|checkpoint| &checkpoint.truth.adds).sum()
     }
 
     fn counts_as_spark(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use castally_results::counted;
-use castally_scenario::Allowed;
+use castally_scenario::{Allowed, Number};
 use serde_json::Value;
 
 use super::{
@@ -107,7 +107,7 @@ impl Examined<'_> {
     fn check_number(&self, last: &Checkpoint, findings: &mut Findings) -> bool {
         let Allowed::Number(wanted) = self.allowed else { return false };
         let observed = last.observed(self.index);
-        let holds = number(observed) == Some(wanted);
+        let holds = number(observed).is_some_and(|number| number.compare(wanted).is_eq());
         if !holds {
             let (name, observed) = (self.name, brief(observed));
             let message = format!("{name}: [expect] asks for {wanted}, observed {observed}");
@@ -144,8 +144,10 @@ impl Examined<'_> {
 
     fn symptom(&self, checkpoint: &Checkpoint, explanation: &Explanation) -> Symptom {
         let by_size = || {
-            number(checkpoint.observed(self.index))?
-                .partial_cmp(&number(checkpoint.expected(self.index))?)
+            Some(
+                number(checkpoint.observed(self.index))?
+                    .compare(number(checkpoint.expected(self.index))?),
+            )
         };
         match explanation.direction.or_else(by_size) {
             Some(Ordering::Greater) => Symptom::Overcount,
@@ -155,7 +157,7 @@ impl Examined<'_> {
     }
 }
 
-fn number(reading: &Reading) -> Option<f64> {
+fn number(reading: &Reading) -> Option<Number> {
     reading.as_ref().ok()?.text().parse().ok()
 }
 
@@ -197,7 +199,7 @@ pub(super) fn brief(reading: &Reading) -> String {
     reading.as_ref().map_or_else(|reason| format!("no value ({reason})"), |it| cut_off(it.text()))
 }
 
-fn cut_off(text: &str) -> String {
+pub fn cut_off(text: &str) -> String {
     match text.char_indices().nth(MOST_CHARACTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.into(),

@@ -1,5 +1,7 @@
 //! `castally check`: finds what is wrong with scenarios, and shows the points that would run.
 
+use std::collections::BTreeSet;
+
 use castally_results::{Unit, counted, printable};
 use castally_scenario::{Sweep, data::DataStore};
 
@@ -11,9 +13,13 @@ use super::{
 use crate::{
     Castally,
     backend::BackendName,
-    failure::{CommandResult, Conclusion},
-    measure,
+    failure::{CommandResult, Conclusion, Failure},
+    measure::{self, Miscounts},
+    oracle::Oracles,
 };
+
+/// `check` stays quick by simulating only so many points of a sweep. `run` covers them all.
+const MOST_SIMULATED: usize = 16;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,9 +59,27 @@ impl Args {
         for sweep in sweeps.iter().filter(|sweep| reads_files(sweep)) {
             measure::check_data(castally, std::slice::from_ref(sweep), &mut store)?;
         }
-        print(&sweeps.iter().map(summary).collect::<Vec<_>>().join("\n"))?;
+        let mut summaries = Vec::new();
+        for sweep in &sweeps {
+            summaries.push(summary(sweep) + &on_spark(castally, sweep, &mut store)?);
+        }
+        print(&summaries.join("\n"))?;
         Ok(Conclusion::Held)
     }
+}
+
+/// A line for each accumulator that Spark would miscount at some point of the sweep.
+fn on_spark(castally: &Castally, sweep: &Sweep, store: &mut DataStore) -> Result<String, Failure> {
+    let (mut oracles, mut miscounts) = (Oracles::default(), Miscounts::default());
+    let (kinds, mut lines) = (castally.kinds.usages(), BTreeSet::new());
+    let scenarios = sweep.points.iter().map(|point| &point.scenario);
+    for scenario in scenarios.filter(|it| Miscounts::are_possible(it)).take(MOST_SIMULATED) {
+        let data = store.data(scenario, &kinds).map_err(|error| Failure::BadInput(error.into()))?;
+        let found =
+            miscounts.of(castally, scenario, &data, &oracles.get(castally, scenario, &data));
+        lines.extend(found.iter().map(|miscount| format!("{}\n", printable(&miscount.sentence))));
+    }
+    Ok(lines.into_iter().collect())
 }
 
 fn reads_files(sweep: &Sweep) -> bool {

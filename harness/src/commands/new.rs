@@ -8,7 +8,7 @@ use std::{
 };
 
 use castally_results::write_atomically;
-use castally_scenario::{App, BuiltIn};
+use castally_scenario::{App, BuiltIn, data::scenario_for_files};
 
 use super::stdout::print;
 use crate::{
@@ -22,6 +22,7 @@ Examples:
   castally new enrich                     write enrich.toml: a lookup job with counters
   castally new sizes --from broadcast     only a broadcast, swept over sizes
   castally new mine --from quickstart     a copy of any scenario in `castally list`
+  castally new orders --input orders.csv --table prices.parquet     a job on your files
   castally new etl -- python job.py       a scenario for your own Spark application
   castally new --ci github                a workflow that runs `castally nightly` on this repository";
 
@@ -42,6 +43,12 @@ pub struct Args {
     /// copy of this binary, in ci/castally]
     #[arg(long, value_name = "SOURCE", requires = "ci")]
     install: Option<String>,
+    /// Your records: write a scenario that runs on this file, or folder of parts
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "command", "ci"])]
+    input: Option<PathBuf>,
+    /// A table to broadcast and look the records up in; repeat it for each
+    #[arg(long, value_name = "FILE", requires = "input")]
+    table: Vec<PathBuf>,
     /// Your own Spark application, such as: -- python job.py
     #[arg(last = true, value_name = "COMMAND", conflicts_with = "from")]
     command: Vec<String>,
@@ -49,7 +56,7 @@ pub struct Args {
 
 impl Args {
     pub fn execute(self, castally: &Castally) -> CommandResult {
-        let Self { name, from, ci, install, command } = self;
+        let Self { name, from, ci, install, input, table, command } = self;
         if let Some(service) = ci {
             workflow::write(castally, service, name.as_deref(), install.as_deref())?;
             return Ok(Conclusion::Held);
@@ -62,9 +69,12 @@ impl Args {
         if path.symlink_metadata().is_ok() {
             return Err(Failure::bad_input(format!("{shown} already exists; choose another name")));
         }
-        let text = match command.is_empty() {
-            true => template(&from)?.copy_as(&stem),
-            false => App::template(&command, &way_back(&path).map_err(Failure::could_not_run)?),
+        let here = way_back(&path).map_err(Failure::could_not_run)?;
+        let text = match input {
+            Some(input) => scenario_for_files(&input, &table, &here, &castally.kinds.usages())
+                .map_err(|error| Failure::BadInput(error.into()))?,
+            None if command.is_empty() => template(&from)?.copy_as(&stem),
+            None => App::template(&command, &here),
         };
         write_atomically(&path, text).map_err(Failure::could_not_run)?;
         print(&format!(

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::{
     Kind, agreement,
+    decimals::{DecimalSum, SumByKey, WholeHistogram},
     reference::{self, Cells},
 };
 use crate::{Json, observation::Reading, tally::Tally};
@@ -54,12 +55,15 @@ const COUNT: BuiltIn = BuiltIn {
 const OF_NUMBERS: BuiltIn = BuiltIn { reads: Reads::Numbers, ..COUNT };
 const OF_TEXT: BuiltIn = BuiltIn { reads: Reads::Text, ..COUNT };
 
-pub(super) const ALL: [BuiltIn; 13] = [
+pub(super) const ALL: [BuiltIn; 14] = [
     COUNT,
     BuiltIn {
         name: "sum",
-        reads: Reads::WholeNumbers,
-        zero: |_, _| Box::new(Sum::default()),
+        reads: Reads::Decimals,
+        zero: |_, cells| match cells {
+            CellType::Decimal(scale) => Box::new(DecimalSum::new(scale)),
+            _ => Box::new(Sum::default()),
+        },
         reference: |_, cells| reference::sum(cells),
         laws: || Laws::of(Sum::default()),
         ..COUNT
@@ -127,6 +131,17 @@ pub(super) const ALL: [BuiltIn; 13] = [
         ..OF_TEXT
     },
     BuiltIn {
+        name: "sum-by-key",
+        reads: Reads::DecimalsByKey,
+        zero: |_, cells| Box::new(SumByKey::new(cells.scale())),
+        reference: |_, cells| reference::sum_by_key(cells),
+        laws: || {
+            let items = [("a", 1999), ("a", -5), ("b", 0), ("b", 250), ("c", 1)];
+            Laws::of(SumByKey::new(2)).elements(items).expect("pairs have a form in JSON")
+        },
+        ..COUNT
+    },
+    BuiltIn {
         name: "top-k",
         takes: Takes::K,
         zero: |accumulator, _| Box::new(TopK::new(k(accumulator))),
@@ -154,7 +169,13 @@ pub(super) const ALL: [BuiltIn; 13] = [
     BuiltIn {
         name: "histogram",
         takes: Takes::Bounds,
-        zero: |accumulator, _| Box::new(Histogram::new(bounds(accumulator).iter().copied())),
+        zero: |accumulator, cells| match (
+            Histogram::new(bounds(accumulator).iter().copied()),
+            cells,
+        ) {
+            (histogram, CellType::Int) => Box::new(WholeHistogram(histogram)),
+            (histogram, _) => Box::new(histogram),
+        },
         reference: |accumulator, cells| reference::histogram(bounds(accumulator), cells),
         laws: || Laws::of(Histogram::new(DEFAULT_BOUNDS)),
         ..OF_NUMBERS

@@ -3,6 +3,7 @@
 mod agreement;
 mod built_in;
 mod custom;
+mod decimals;
 mod reference;
 
 use std::sync::Arc;

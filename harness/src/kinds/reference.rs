@@ -5,10 +5,11 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use castally_scenario::data::Cell;
+use castally_scenario::{Number, data::Cell};
 use foldhash::HashMap;
 use serde_json::json;
 
+use super::decimals::total;
 use crate::{Json, observation::Reading};
 
 pub(super) type Cells<'a, 'text> = &'a mut dyn Iterator<Item = Cell<'text>>;
@@ -17,7 +18,7 @@ pub(super) fn number(cell: Cell) -> Option<f64> {
     match cell {
         Cell::Int(int) => Some(int as f64),
         Cell::Float(float) => Some(float),
-        Cell::Unit | Cell::Text(_) => None,
+        _ => None,
     }
 }
 
@@ -41,9 +42,23 @@ pub(super) fn shown(cell: Option<Cell>) -> Reading {
 }
 
 pub(super) fn sum(cells: Cells) -> Reading {
-    let ints = cells.map(|cell| if let Cell::Int(int) = cell { i128::from(int) } else { 0 });
-    let total: i128 = ints.sum();
-    Json::of(&i64::try_from(total).map_err(|_| format!("the sum {total} overflows 64 bits"))?)
+    let (units, scale) = cells.fold((0, 0), |(sum, known), cell| match cell {
+        Cell::Int(int) => (sum + i128::from(int), known),
+        Cell::Decimal { units, scale } => (sum + i128::from(units), scale),
+        _ => (sum, known),
+    });
+    Json::of(&total(units, scale)?)
+}
+
+pub(super) fn sum_by_key(cells: Cells) -> Reading {
+    let mut sums: BTreeMap<&str, (i128, u32)> = BTreeMap::new();
+    for cell in cells {
+        if let Cell::Keyed { key, units, scale } = cell {
+            sums.entry(key).or_insert((0, scale)).0 += i128::from(units);
+        }
+    }
+    let totals = sums.into_iter().map(|(key, (units, scale))| Ok((key, total(units, scale)?)));
+    Json::of(&totals.collect::<Result<BTreeMap<_, _>, String>>()?)
 }
 
 pub(super) fn float_sum(cells: Cells) -> Reading {
@@ -131,8 +146,15 @@ pub(super) fn hitters(k: usize, cells: Cells) -> Reading {
 
 pub(super) fn histogram(bounds: &[f64], cells: Cells) -> Reading {
     let mut counts = vec![0u64; bounds.len() + 1];
-    for number in cells.filter_map(number) {
-        counts[bounds.iter().filter(|&&bound| bound < number).count()] += 1;
+    let exact = |cell| match cell {
+        Cell::Int(int) => Some(Number::Whole(int)),
+        cell => number(cell).map(Number::Float),
+    };
+    for number in cells.filter_map(exact) {
+        counts[bounds
+            .iter()
+            .filter(|&&bound| number.compare(Number::Float(bound)).is_gt())
+            .count()] += 1;
     }
     let buckets = counts.iter().enumerate();
     let bucket = |(bucket, count)| json!({ "up_to": bounds.get::<usize>(bucket), "count": count });

@@ -6,11 +6,12 @@ use std::{
 };
 
 use castally_results::{Metric, Point, Verdict};
-use castally_scenario::{Scenario, data::Data};
+use castally_scenario::{Counting, Scenario, data::Data};
 
 use super::{
     METRICS,
     latency::Latencies,
+    on_spark::{self, Miscount},
     record,
     sample::{Figures, Sample},
 };
@@ -40,6 +41,7 @@ pub struct Measurement {
     any_checked: bool,
     any_fault_fired: bool,
     symptoms: BTreeSet<Symptom>,
+    miscounts: Vec<Miscount>,
     point: Point,
 }
 
@@ -69,6 +71,7 @@ impl Measurement {
             any_checked: false,
             any_fault_fired: false,
             symptoms: BTreeSet::new(),
+            miscounts: Vec::new(),
             point: Point {
                 scenario: scenario.name.clone(),
                 simulated: support.simulated,
@@ -76,6 +79,11 @@ impl Measurement {
                 ..Point::default()
             },
         }
+    }
+
+    /// Has the point say what Spark would get wrong in its job.
+    pub(super) fn with_miscounts(self, miscounts: Vec<Miscount>) -> Self {
+        Self { miscounts, ..self }
     }
 
     /// Opens the point, warms it up, takes `measure.samples` samples and closes it.
@@ -150,6 +158,9 @@ impl Measurement {
             let broken = check::thresholds(&self.scenario.expect, &self.point.metrics);
             self.point.problems.extend(broken);
         }
+        let as_spark =
+            self.support.spark_semantics || self.scenario.job.counting == Counting::Spark;
+        on_spark::record(&self.miscounts, as_spark, &mut self.point);
         let remarks = self.remarks();
         self.point.notes.extend(remarks);
         self.point.verdict = match (self.point.problems.is_empty(), self.any_checked) {
@@ -178,7 +189,7 @@ impl Measurement {
         if !self.has_failed() {
             self.point.accumulators = checker.accumulators(&observation, &findings);
             self.point.notes.clone_from(&findings.notes);
-            record::trace(&observation, &mut self.point);
+            record::trace(&self.scenario, &observation, &mut self.point);
         }
         self.any_checked = true;
         self.any_fault_fired |= !observation.trace.faults.is_empty();

@@ -10,7 +10,7 @@ use crate::{check::moment_in_words, observation::Observation};
 /// A timeline of more attempts or faults than this shows nothing more.
 const MOST_EVENTS: usize = 4000;
 
-pub(super) fn trace(observation: &Observation, point: &mut Point) {
+pub(super) fn trace(scenario: &Scenario, observation: &Observation, point: &mut Point) {
     let fault = |seen: &castally_trace::FiredFault| FiredFault {
         kind: seen.fault.kind.to_string(),
         moment: moment_in_words(seen.fault.moment),
@@ -19,7 +19,7 @@ pub(super) fn trace(observation: &Observation, point: &mut Point) {
     };
     let attempt = |seen: &castally_trace::Attempt| Attempt {
         job: seen.job,
-        stage: seen.stage,
+        stage: crate::outline::stage_number(scenario, seen.stage),
         partition: seen.partition,
         attempt: seen.attempt,
         executor: seen.executor,

@@ -14,7 +14,7 @@ use castally_scenario::{
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Measurement, SavedRun, Scheduled, reference_loop::ReferenceLoop};
+use super::{Measurement, Miscounts, SavedRun, Scheduled, reference_loop::ReferenceLoop};
 use crate::{
     Castally,
     backend::{Backend, BackendError},
@@ -148,6 +148,7 @@ impl<'a> Runner<'a> {
         group: impl Iterator<Item = &'p mut Scheduled>,
     ) -> Result<VecDeque<Underway<'p>>, Stop> {
         let (castally, mut oracles) = (self.castally, Oracles::default());
+        let mut miscounts = Miscounts::default();
         let (mut held, mut prepared) = (Held::default(), VecDeque::new());
         for scheduled in group {
             if held.bytes > self.data_budget || !self.may_begin_a_point(Duration::ZERO) {
@@ -159,8 +160,10 @@ impl<'a> Runner<'a> {
                 Ok(data) => {
                     held.include(&data);
                     let oracle = oracles.get(castally, scenario, &data);
+                    let on_spark = miscounts.of(castally, scenario, &data, &oracle);
                     let measurement =
-                        Measurement::with_oracle(castally, scenario, &data, support, oracle);
+                        Measurement::with_oracle(castally, scenario, &data, support, oracle)
+                            .with_miscounts(on_spark);
                     prepared.push_back(Underway {
                         scheduled,
                         measurement,

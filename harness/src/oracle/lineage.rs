@@ -3,12 +3,12 @@
 use std::{cmp::Reverse, rc::Rc};
 
 use castally_scenario::{
-    Action, Segment, Step,
+    Action, Job, Segment, Step,
     data::{Table, Test, Texts},
 };
 use foldhash::HashMap;
 
-use super::{Oracle, Versions};
+use super::{Oracle, Stop, Versions};
 use crate::{
     observation::{Answer, Record},
     steps::StepFn,
@@ -29,15 +29,15 @@ pub(super) enum Operation<'a> {
 }
 
 impl<'a> Operation<'a> {
-    /// One for each step of the job.
-    pub fn all(oracle: &'a Oracle, versions: &Versions) -> Rc<[Self]> {
+    /// One for each step of the job. `joined` is the input with the columns that lookups find.
+    pub fn all(oracle: &'a Oracle, joined: &'a Table, versions: &Versions) -> Rc<[Self]> {
         let Oracle { castally, scenario, data, hits, .. } = oracle;
         let operation = |step: &'a Step| match step {
             Step::Lookup { table } => {
                 let version = versions.get(table).copied().unwrap_or(0);
-                Self::Lookup(hits.of(data, &scenario.input.key, table, version))
+                Self::Lookup(hits.of(data, scenario, table, version))
             }
-            Step::Filter { keep, .. } => Self::Filter(data.input.test(keep)),
+            Step::Filter { keep, .. } => Self::Filter(joined.test(keep)),
             Step::Call { name } => Self::Call(
                 castally.steps.get(name).expect("scenarios name only known steps"),
                 &data.input,
@@ -60,10 +60,6 @@ impl<'a> Operation<'a> {
     }
 }
 
-fn through(operations: &[Operation], records: Vec<Record>) -> Vec<Record> {
-    operations.iter().fold(records, |records, operation| operation.apply(records))
-}
-
 /// The output of a step that ends a stage.
 struct Exchange {
     step: usize,
@@ -83,45 +79,65 @@ impl<'a> Lineage<'a> {
         let mut lineage = Self { oracle, segment, operations, exchanges: Vec::new() };
         let job = &oracle.scenario.job;
         for (index, step) in job.steps.iter().enumerate() {
-            if job.ends_stage(index as u32) {
-                let partitions = lineage.exchange(index, matches!(step, Step::Shuffle));
+            if job.ends_stage(index) {
+                let partitions = lineage.exchange(index, step);
                 lineage.exchanges.push(Exchange { step: index, partitions });
             }
         }
         lineage
     }
 
-    /// The records of a partition as they reach `step`, or the action if that is past the last.
-    pub fn reaching(&self, step: usize, partition: u32) -> Chunks<'_> {
-        let step = step.min(self.operations.len());
-        let (first, source) = self.stage_source(step, partition);
-        Box::new(source.map(move |chunk| through(&self.operations[first..step], chunk)))
+    fn job(&self) -> &'a Job {
+        &self.oracle.scenario.job
     }
 
-    /// As [`reaching`](Self::reaching), for a step of the last stage in a task that stopped once
-    /// it had yielded `yielded` records. A later cache reads its whole partition regardless.
-    pub fn reaching_until(&self, step: usize, partition: u32, yielded: u64) -> Chunks<'_> {
-        let records = self.reaching(step, partition);
-        if self.oracle.scenario.job.steps.iter().skip(step).any(|step| *step == Step::Cache) {
+    fn through(&self, steps: impl Iterator<Item = usize>, records: Vec<Record>) -> Vec<Record> {
+        steps.fold(records, |records, step| self.operations[step].apply(records))
+    }
+
+    /// The records of a partition as they reach `step`, which past the last step is an action.
+    pub fn reaching(&self, step: usize, partition: u32) -> Chunks<'_> {
+        let (first, source) = self.stage_source(step, partition);
+        let steps = self.job().route_to(step).filter(move |&it| it >= first);
+        Box::new(source.map(move |chunk| self.through(steps.clone(), chunk)))
+    }
+
+    /// As [`reaching`](Self::reaching), for a step of the last stage in a task that stopped early.
+    /// A later cache reads its whole partition regardless.
+    pub fn reaching_until(&self, step: usize, partition: u32, stop: Stop) -> Chunks<'_> {
+        let (job, records) = (self.job(), self.reaching(step, partition));
+        let rest = job.route_to(job.action_step(stop.action as usize)).filter(|&it| it >= step);
+        if rest.clone().any(|step| job.steps[step] == Step::Cache) {
             return records;
         }
-        let rest = self.operations.get(step..).unwrap_or_default();
-        let read = records.flatten().scan(0, move |so_far, record| {
-            let wanted = *so_far < yielded;
-            *so_far += through(rest, vec![record]).len() as u64;
+        let read = records.flatten().scan(0, |so_far, record| {
+            let wanted = *so_far < stop.yielded;
+            *so_far += self.through(rest.clone(), vec![record]).len() as u64;
             wanted.then_some(record)
         });
         Box::new(std::iter::once(read.collect()))
     }
 
-    /// What an action returns, and how many partitions of the last stage it needs.
-    pub fn answer(&self, action: &Action) -> (Answer, u32) {
-        let (end, partitions) = (self.operations.len(), self.segment.partitions);
-        let answer = match *action {
+    /// Whether a lookup step hits any record.
+    pub fn hits_any(&self, step: usize) -> bool {
+        self.all_reaching(step).flat_map(|it| self.operations[step].apply(it)).any(|it| it.hit)
+    }
+
+    /// The row of the first record that reaches a lookup in `table` with a key that is not blank.
+    pub fn first_keyed_row(&self, step: usize, table: &str) -> Option<u32> {
+        let keys = self.keys(Some(table));
+        let mut rows = self.all_reaching(step).flatten().map(|record| record.row);
+        rows.find(|&row| !keys.is_empty() && !keys.get(row as usize).is_empty())
+    }
+
+    /// What an action returns, and how many partitions of its last stage it needs.
+    pub fn answer(&self, action: usize) -> (Answer, u32) {
+        let (end, partitions) = (self.job().action_step(action), self.segment.partitions);
+        let answer = match self.job().actions[action] {
             Action::Count => Answer::Count(self.all_reaching(end).map(|it| it.len() as u64).sum()),
             Action::Collect => Answer::Records(self.all_reaching(end).flatten().collect()),
             Action::Foreach { .. } => Answer::Done,
-            Action::Top(k) => Answer::Records(self.top(k as usize)),
+            Action::Top(k) => Answer::Records(self.top(end, k as usize)),
             Action::Take(wanted) => {
                 let (mut taken, mut needed) = (Vec::new(), 0);
                 while (taken.len() as u64) < wanted && needed < partitions {
@@ -141,7 +157,9 @@ impl<'a> Lineage<'a> {
 
     /// The first step of the stage that `step` is in, and the records that this stage reads.
     fn stage_source(&self, step: usize, partition: u32) -> (usize, Chunks<'_>) {
-        if let Some(exchange) = self.exchanges.iter().rfind(|exchange| exchange.step < step) {
+        let is_on_route =
+            |exchange: &&Exchange| self.job().route_to(step).any(|it| it == exchange.step);
+        if let Some(exchange) = self.exchanges.iter().rfind(is_on_route) {
             let chunks = exchange.partitions[partition as usize].chunks(CHUNK).map(Vec::from);
             return (exchange.step + 1, Box::new(chunks));
         }
@@ -158,12 +176,15 @@ impl<'a> Lineage<'a> {
         (0, Box::new(std::iter::from_fn(chunk)))
     }
 
-    fn keys(&self) -> &'a Texts {
-        &self.oracle.data.input.columns[&self.oracle.scenario.input.key].texts
+    fn keys(&self, table: Option<&str>) -> &'a Texts {
+        self.oracle.data.input.keys(&self.oracle.scenario, table)
     }
 
-    fn exchange(&self, step: usize, reduce: bool) -> Vec<Vec<Record>> {
-        let keys = self.keys();
+    fn exchange(&self, step: usize, kind: &Step) -> Vec<Vec<Record>> {
+        let (keys, reduce) = match kind {
+            Step::Lookup { table } => (self.keys(Some(table)), false),
+            _ => (self.keys(None), true),
+        };
         let mut groups: HashMap<&str, Vec<Record>> = HashMap::default();
         for record in self.all_reaching(step).flat_map(|it| self.operations[step].apply(it)) {
             let group = groups.entry(keys.get(record.row as usize)).or_default();
@@ -186,10 +207,10 @@ impl<'a> Lineage<'a> {
         partitions
     }
 
-    fn top(&self, k: usize) -> Vec<Record> {
-        let keys = self.keys();
+    fn top(&self, end: usize, k: usize) -> Vec<Record> {
+        let keys = self.keys(None);
         let rank = |it: &Record| (Reverse(it.count), keys.get(it.row as usize), it.row);
-        let mut records = Vec::from_iter(self.all_reaching(self.operations.len()).flatten());
+        let mut records = Vec::from_iter(self.all_reaching(end).flatten());
         if k < records.len() {
             records.select_nth_unstable_by_key(k, rank);
             records.truncate(k);

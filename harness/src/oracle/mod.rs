@@ -15,14 +15,19 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use castally_scenario::{Action, Scenario, Segment, Step, data::Data};
+use castally_scenario::{
+    Scenario, Segment,
+    data::{Contents, Data, Digest, Table},
+};
 use lookup::Hits;
-pub use truth::{Share, Truth};
+pub use truth::{Share, Stop, Truth};
 
 use crate::Castally;
 
 /// The version of each table in use. A table that is absent is at version 0.
 pub type Versions = BTreeMap<String, u32>;
+
+type ShardDigests = (Arc<Contents>, Arc<[Digest]>);
 
 /// Evaluates one job on one set of data, each part at most once.
 pub struct Oracle {
@@ -31,6 +36,9 @@ pub struct Oracle {
     data: Data,
     segments: Vec<Segment>,
     hits: Hits,
+    /// The input joined with the versions of the tables that were last asked for.
+    joined: Mutex<Option<(Versions, Arc<Table>)>>,
+    digests: Mutex<Vec<ShardDigests>>,
     truths: Mutex<HashMap<(u32, Versions), Arc<Truth>>>,
 }
 
@@ -42,6 +50,8 @@ impl Oracle {
             data: data.clone(),
             segments: scenario.segments(data.input.rows as u64),
             hits: Hits::new(scenario, data),
+            joined: Mutex::default(),
+            digests: Mutex::default(),
             truths: Mutex::default(),
         }
     }
@@ -59,6 +69,26 @@ impl Oracle {
         truth.or_insert_with(|| Arc::new(Truth::evaluate(self, period, versions))).clone()
     }
 
+    /// What each shard of a table must hold.
+    pub fn digests(&self, contents: &Arc<Contents>, shards: u32) -> Arc<[Digest]> {
+        let mut known = self.digests.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_it = |(of, digests): &ShardDigests| {
+            Arc::ptr_eq(of, contents) && digests.len() == shards as usize
+        };
+        let index = known.iter().position(is_it).unwrap_or_else(|| {
+            known.push((contents.clone(), contents.shard_digests(shards).into()));
+            known.len() - 1
+        });
+        known[index].1.clone()
+    }
+
+    fn joined(&self, versions: &Versions) -> Arc<Table> {
+        let mut last = self.joined.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(known, _)| known != versions);
+        let join = || (versions.clone(), lookup::joined(&self.data, &self.scenario, versions));
+        last.get_or_insert_with(join).1.clone()
+    }
+
     fn period(&self, segment: u32) -> Range<u32> {
         match self.scenario.stream {
             Some(_) => segment..segment + 1,
@@ -69,22 +99,8 @@ impl Oracle {
     /// The steps that add to an accumulator, in order. Action `a`, if it is a `foreach`, is the
     /// step `a` places after the last.
     pub fn adding_steps(&self, accumulator: usize) -> impl Iterator<Item = u32> {
-        let job = &self.scenario.job;
-        let steps = job.steps.iter().map(move |step| match step {
-            Step::Add { accumulators } | Step::Filter { accumulators, .. } => {
-                accumulators.contains(&accumulator)
-            }
-            _ => false,
-        });
-        let actions = job.actions.iter().map(move |action| {
-            matches!(action, Action::Foreach { accumulators } if accumulators.contains(&accumulator))
-        });
-        steps.chain(actions).zip(0..).filter_map(|(adds, step)| adds.then_some(step))
-    }
-
-    /// The stage that evaluates a step.
-    pub fn stage_of(&self, step: u32) -> u32 {
-        self.scenario.job.stage_of(step)
+        let adds = self.scenario.job.adds().zip(0..);
+        adds.filter_map(move |(adds, step)| adds.contains(&accumulator).then_some(step))
     }
 
     /// Whether this oracle's answers are also those of `scenario` on `data`.
@@ -93,6 +109,8 @@ impl Oracle {
         let same_table = |name: &String| match (self.data.tables.get(name), data.tables.get(name)) {
             (Some(ours), Some(theirs)) => {
                 ours.iter().map(Arc::as_ptr).eq(theirs.iter().map(Arc::as_ptr))
+                    && data.input.key_column(&self.scenario, Some(name))
+                        == data.input.key_column(scenario, Some(name))
             }
             _ => false,
         };
@@ -100,6 +118,7 @@ impl Oracle {
             && self.segments == segments
             && ours.job.steps == theirs.job.steps
             && ours.job.actions == theirs.job.actions
+            && ours.job.branches == theirs.job.branches
             && ours.job.lookup == theirs.job.lookup
             && ours.input.key == theirs.input.key
             && ours.stream == theirs.stream

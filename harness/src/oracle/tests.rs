@@ -4,6 +4,7 @@ use castally_scenario::{
     Accumulator, Condition, LookupBy, Rate, Stream,
     data::{Column, Contents, Table, Texts},
 };
+use castally_scenario::{Action, Step};
 use serde_json::{Value, json};
 
 use super::*;
@@ -28,7 +29,7 @@ pub(crate) fn six_rows() -> Data {
     let n = Column { ints: (1..=6).collect(), ..Column::default() };
     let columns = [("ip".into(), ip), ("n".into(), n)].into();
     Data {
-        input: Arc::new(Table { rows: 6, columns, malformed: Vec::new() }),
+        input: Arc::new(Table { rows: 6, columns, ..Table::default() }),
         tables: [("broadcast".into(), vec![map(&["a", "c"]), map(&["b"])])].into(),
     }
 }
@@ -43,6 +44,7 @@ pub(crate) fn job(steps: &[Step], actions: &[Action], kind: &str, of: Option<&st
         kind: kind.into(),
         when: Condition::Always,
         of: of.map(String::from),
+        by: None,
         k: None,
         bounds: None,
     });
@@ -82,7 +84,7 @@ fn a_second_action_adds_nothing_but_each_foreach_does() {
     assert_eq!(values(&truth(&twice, &six_rows())), json!([21, 21]));
     let each = job(&[], &[foreach.clone(), Action::Count, foreach], "sum", Some("n"));
     let each = truth(&each, &six_rows());
-    assert_eq!((values(&each), each.adds), (json!([21, 21, 42]), 12));
+    assert_eq!((values(&each), each.adds.clone()), (json!([21, 21, 42]), vec![12]));
 }
 
 #[test]

@@ -1,17 +1,20 @@
 //! What must come of one period: each job's answer, and the exactly-once values.
 
-use std::ops::Range;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use castally_scenario::{
     Step,
-    data::{Cell, CellType},
+    data::{Cell, CellType, Table},
 };
 
 use super::{
     Oracle, Versions,
     lineage::{Lineage, Operation},
 };
-use crate::observation::{Answer, Reading};
+use crate::observation::{Answer, Reading, Record};
 
 /// One evaluation of one partition by one adding step. Shares count in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,8 +23,15 @@ pub struct Share {
     /// As in [`Oracle::adding_steps`].
     pub step: u32,
     pub partition: u32,
-    /// If `take` cut the evaluation short, how many records it had yielded.
-    pub stopped_after: Option<u64>,
+    /// If `take` cut the evaluation short.
+    pub stopped_after: Option<Stop>,
+}
+
+/// The action that stopped a task, and how many records the task had yielded to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stop {
+    pub action: u32,
+    pub yielded: u64,
 }
 
 pub struct Truth {
@@ -31,22 +41,39 @@ pub struct Truth {
     answers: Vec<Vec<(Answer, u32)>>,
     /// By action of the last segment, then by accumulator.
     pub readings: Vec<Vec<Reading>>,
-    /// How many adds make up the final values.
-    pub adds: u64,
+    /// How many adds make up each final value.
+    pub adds: Vec<u64>,
+    /// The lookup steps that hit some record.
+    pub hitting_lookups: BTreeSet<usize>,
+    /// For each other lookup step, a row that missed.
+    pub missing_rows: BTreeMap<usize, u32>,
 }
 
 impl Truth {
     pub(super) fn evaluate(oracle: &Oracle, segments: Range<u32>, versions: &Versions) -> Self {
         let actions = &oracle.scenario.job.actions;
-        let period = Period::new(oracle, segments.clone(), versions);
-        let answers = |lineage: &Lineage| actions.iter().map(|it| lineage.answer(it)).collect();
+        let joined = oracle.joined(versions);
+        let period = Period::new(oracle, &joined, segments.clone(), versions);
+        let answers = |lineage: &Lineage| (0..actions.len()).map(|it| lineage.answer(it)).collect();
         let mut truth = Self {
             segments,
             versions: versions.clone(),
             answers: period.lineages.iter().map(answers).collect(),
             readings: vec![Vec::new(); actions.len()],
-            adds: 0,
+            adds: Vec::new(),
+            hitting_lookups: BTreeSet::new(),
+            missing_rows: BTreeMap::new(),
         };
+        for (index, step) in oracle.scenario.job.steps.iter().enumerate() {
+            let Step::Lookup { table } = step else { continue };
+            if period.lineages.iter().any(|lineage| lineage.hits_any(index)) {
+                truth.hitting_lookups.insert(index);
+            } else if let Some(row) =
+                period.lineages.iter().find_map(|it| it.first_keyed_row(index, table))
+            {
+                truth.missing_rows.insert(index, row);
+            }
+        }
         for accumulator in 0..oracle.scenario.accumulators.len() {
             let (mut counted, mut adds) = (None, 0);
             for action in 0..actions.len() {
@@ -60,7 +87,7 @@ impl Truth {
                 truth.readings[action].push(reading);
                 counted = Some(shares);
             }
-            truth.adds += adds;
+            truth.adds.push(adds);
         }
         truth
     }
@@ -71,16 +98,19 @@ impl Truth {
 
     /// What an accumulator has counted, exactly once, after this action of the last segment.
     pub fn shares(&self, oracle: &Oracle, accumulator: usize, action: u32) -> Vec<Share> {
-        let steps = oracle.scenario.job.steps.len() as u32;
-        let last_stage = oracle.stage_of(steps);
-        let mut shares = Vec::new();
+        let (job, mut shares) = (&oracle.scenario.job, Vec::new());
         for (segment, answers) in self.segments.clone().zip(&self.answers) {
             let done =
-                if segment + 1 == self.segments.end { action + 1 } else { answers.len() as u32 };
-            let prefix = answers[..done as usize].iter().map(|answer| answer.1).max().unwrap_or(0);
+                if segment + 1 == self.segments.end { action as usize + 1 } else { answers.len() };
             let whole = oracle.segments[segment as usize].partitions;
-            for step in oracle.adding_steps(accumulator).filter(|&step| step < steps + done) {
-                let partitions = if oracle.stage_of(step) == last_stage { prefix } else { whole };
+            for step in oracle.adding_steps(accumulator) {
+                // An action needs all of the stages before its last.
+                let needed_by = |action: usize| match (job.action_step(action), step as usize) {
+                    (end, step) if !job.route_to(end).chain([end]).any(|it| it == step) => 0,
+                    (end, step) if job.stage_of(step) < job.stage_of(end) => whole,
+                    _ => answers[action].1,
+                };
+                let partitions = (0..done).map(needed_by).max().unwrap_or(0);
                 let share = |partition| Share { segment, step, partition, stopped_after: None };
                 shares.extend((0..partitions).map(share));
             }
@@ -90,7 +120,8 @@ impl Truth {
 
     /// The value that an accumulator would have if it had counted just these shares.
     pub fn value_of(&self, oracle: &Oracle, accumulator: usize, shares: &[Share]) -> Reading {
-        let period = Period::new(oracle, self.segments.clone(), &self.versions);
+        let joined = oracle.joined(&self.versions);
+        let period = Period::new(oracle, &joined, self.segments.clone(), &self.versions);
         period.value(accumulator, shares, &mut 0)
     }
 }
@@ -98,15 +129,21 @@ impl Truth {
 /// The lineages of consecutive segments.
 struct Period<'a> {
     oracle: &'a Oracle,
+    joined: &'a Table,
     first: u32,
     lineages: Vec<Lineage<'a>>,
 }
 
 impl<'a> Period<'a> {
-    fn new(oracle: &'a Oracle, segments: Range<u32>, versions: &Versions) -> Self {
-        let operations = Operation::all(oracle, versions);
+    fn new(
+        oracle: &'a Oracle,
+        joined: &'a Table,
+        segments: Range<u32>,
+        versions: &Versions,
+    ) -> Self {
+        let operations = Operation::all(oracle, joined, versions);
         let lineage = |segment| Lineage::new(oracle, segment, operations.clone());
-        Self { oracle, first: segments.start, lineages: segments.map(lineage).collect() }
+        Self { oracle, joined, first: segments.start, lineages: segments.map(lineage).collect() }
     }
 
     fn value(&self, index: usize, shares: &[Share], adds: &mut u64) -> Reading {
@@ -114,36 +151,55 @@ impl<'a> Period<'a> {
         let accumulator = &scenario.accumulators[index];
         let kind = castally.kinds.get(&accumulator.kind);
         let kind = kind.ok_or_else(|| format!("there is no kind `{}`", accumulator.kind))?;
-        let of = accumulator.of.as_deref();
-        let cell_type = data.input.cell_type(of, kind.usage().reads);
-        let column = of.and_then(|name| data.input.columns.get(name));
-        let when = &data.input.test(&accumulator.when);
+        let cell_type = data.input.cell_type(accumulator, kind.usage().reads);
+        let column = |name: &Option<String>| self.joined.columns.get(name.as_ref()?);
+        let (of, by) = (column(&accumulator.of), column(&accumulator.by));
+        let when = &self.joined.test(&accumulator.when);
+        let adds_counts = |share: &Share| {
+            accumulator.of.as_deref() == Some("count")
+                && scenario.job.is_shuffled_at(share.step as usize)
+        };
+        let records_of = |share: &Share| {
+            let (step, lineage) = (share.step as usize, self.lineage(share));
+            match share.stopped_after {
+                Some(stop) => lineage.reaching_until(step, share.partition, stop),
+                None => lineage.reaching(step, share.partition),
+            }
+        };
+        // A cell borrows its text, so the counts are spelt beforehand.
+        let as_text =
+            shares.iter().filter(|share| cell_type == CellType::Text && adds_counts(share));
+        let counts = BTreeSet::from_iter(as_text.flat_map(records_of).flatten().map(|it| it.count));
+        let spelt =
+            &BTreeMap::from_iter(counts.into_iter().map(|count| (count, count.to_string())));
+        let count_cell = move |count: u32| match cell_type {
+            CellType::Unit => Cell::Unit,
+            CellType::Int => Cell::Int(count.into()),
+            CellType::Float => Cell::Float(count.into()),
+            CellType::Text => Cell::Text(&spelt[&count]),
+            CellType::Decimal(scale) => {
+                Cell::Decimal { units: i64::from(count) * 10i64.pow(scale), scale }
+            }
+        };
 
         let cells_of = |share: &Share| {
-            let (step, lineage) = (share.step as usize, self.lineage(share));
-            let chunks = match share.stopped_after {
-                Some(yielded) => lineage.reaching_until(step, share.partition, yielded),
-                None => lineage.reaching(step, share.partition),
-            };
-            let shuffled = scenario.job.steps.iter().take(step).any(|it| *it == Step::Shuffle);
-            let column = column.filter(|_| !(shuffled && of == Some("count")));
-            chunks.map(move |mut records| -> Vec<Cell> {
-                records.retain(|it| when.holds(it.row as usize, it.hit));
-                let records = records.iter();
-                match (cell_type, column) {
-                    (CellType::Unit, _) => records.map(|_| Cell::Unit).collect(),
-                    (_, Some(column)) => {
-                        let mut cells = Vec::with_capacity(records.len());
-                        cells.extend(
-                            records.filter_map(|it| column.cell(it.row as usize, cell_type)),
-                        );
-                        cells
+            let of = of.filter(|_| !adds_counts(share));
+            let cell = move |record: &Record| {
+                let row = record.row as usize;
+                let cell = of
+                    .map_or_else(|| Some(count_cell(record.count)), |of| of.cell(row, cell_type))?;
+                match (cell, by) {
+                    (Cell::Decimal { units, scale }, Some(by)) => {
+                        Some(Cell::Keyed { key: by.text(row)?, units, scale })
                     }
-                    (CellType::Float, None) => {
-                        records.map(|it| Cell::Float(it.count.into())).collect()
-                    }
-                    (_, None) => records.map(|it| Cell::Int(it.count.into())).collect(),
+                    _ => Some(cell),
                 }
+            };
+            records_of(share).map(move |records| {
+                let chosen = records.iter().filter(|it| when.holds(it.row as usize, it.hit));
+                let mut cells = Vec::with_capacity(records.len());
+                cells.extend(chosen.filter_map(cell));
+                cells
             })
         };
         let chunks = shares.iter().flat_map(cells_of).inspect(|cells| *adds += cells.len() as u64);

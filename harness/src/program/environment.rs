@@ -1,26 +1,22 @@
 //! What every process of a point has at hand: the scenario, its input and its tables.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs::File,
     io::{self, BufReader},
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use castally_scenario::{
-    Accumulator, Condition, Scenario,
+    Accumulator, LookupBy, Scenario,
     data::{CellType, Contents, Table, Texts},
 };
 use memmap2::MmapOptions;
 use serde::{Deserialize, Serialize};
 
-use super::Values;
-use crate::{
-    Castally,
-    kinds::Kind,
-    tally::{Feed, Tally},
-};
+use super::{Value, Values};
+use crate::{Castally, kinds::Kind, tally::Tally};
 
 pub struct Environment {
     pub scenario: Scenario,
@@ -32,7 +28,11 @@ pub struct Environment {
     pub rows: u64,
     /// The zero of each accumulator, in the scenario's order.
     pub tallies: Vec<Box<dyn Tally>>,
+    pub cell_types: Vec<CellType>,
+    /// The tables whose columns the scenario uses.
+    pub joined_tables: BTreeSet<String>,
     input: Stored<Table>,
+    indexes: Mutex<BTreeMap<(String, usize), Arc<Value>>>,
 }
 
 /// As much of the input as a driver needs, which spares it reading the rows.
@@ -41,15 +41,17 @@ pub struct Outline {
     rows: u64,
     /// For each accumulator.
     cell_types: Vec<CellType>,
+    joined_tables: BTreeSet<String>,
 }
 
 impl Outline {
     pub fn of(castally: &Castally, scenario: &Scenario, input: &Table) -> Self {
         let cell_type = |accumulator: &Accumulator| {
-            input.cell_type(accumulator.of.as_deref(), kind(castally, accumulator).usage().reads)
+            input.cell_type(accumulator, kind(castally, accumulator).usage().reads)
         };
         let cell_types = scenario.accumulators.iter().map(cell_type).collect();
-        Self { rows: input.rows as u64, cell_types }
+        let joined_tables = input.found.values().map(|found| found.table.clone()).collect();
+        Self { rows: input.rows as u64, cell_types, joined_tables }
     }
 }
 
@@ -121,26 +123,36 @@ impl Environment {
     pub fn new(
         castally: &Castally,
         scenario: Scenario,
-        Outline { rows, cell_types }: Outline,
+        Outline { rows, cell_types, joined_tables }: Outline,
         input: Stored<Table>,
         tables: BTreeMap<String, Vec<TableSource>>,
     ) -> Self {
         let zero =
             |(accumulator, cell_type)| kind(castally, accumulator).zero(accumulator, cell_type);
-        let tallies = scenario.accumulators.iter().zip(cell_types).map(zero).collect();
+        let tallies =
+            scenario.accumulators.iter().zip(cell_types.iter().copied()).map(zero).collect();
         let castally = castally.clone();
-        Self { scenario, tables, shared_values: None, castally, rows, tallies, input }
+        Self {
+            scenario,
+            tables,
+            shared_values: None,
+            castally,
+            rows,
+            tallies,
+            cell_types,
+            joined_tables,
+            input,
+            indexes: Mutex::default(),
+        }
     }
 
     pub fn input(&self) -> io::Result<&Table> {
         self.input.kept().map(|input| &**input)
     }
 
-    /// Each row's key, or no rows at all if nothing uses keys.
-    pub fn keys(&self) -> io::Result<&Texts> {
-        static NONE: OnceLock<Texts> = OnceLock::new();
-        let column = self.input()?.columns.get(&self.scenario.input.key);
-        Ok(column.map_or_else(|| NONE.get_or_init(Texts::default), |column| &column.texts))
+    /// Each row's key for lookups in `table`, or else for shuffles.
+    pub fn keys(&self, table: Option<&str>) -> io::Result<&Texts> {
+        Ok(self.input()?.keys(&self.scenario, table))
     }
 
     pub fn table(&self, name: &str, version: u32) -> &TableSource {
@@ -148,16 +160,24 @@ impl Environment {
         &versions[version as usize % versions.len()]
     }
 
-    /// How the accumulator with this index is fed. After a shuffle, `count` is never a column.
-    pub fn feed(&self, accumulator: usize, shuffled: bool) -> io::Result<Feed<'_>> {
-        let (input, Accumulator { when, of, .. }) =
-            (self.input()?, &self.scenario.accumulators[accumulator]);
-        Ok(Feed {
-            when: (*when != Condition::Always).then(|| input.test(when)),
-            of: of
-                .as_ref()
-                .filter(|of| !(shuffled && *of == "count"))
-                .and_then(|of| input.columns.get(of)),
-        })
+    /// A version of a table that is not broadcast, as a map that this process keeps.
+    pub(super) fn indexed(&self, name: &str, version: u32) -> io::Result<Arc<Value>> {
+        let place = (name.to_owned(), version as usize % self.tables[name].len());
+        let mut indexes = self.indexes.lock().unwrap_or_else(PoisonError::into_inner);
+        let contents = self.table(name, version).kept()?;
+        Ok(indexes
+            .entry(place)
+            .or_insert_with(|| Value::shards(contents, 1).remove(0).into())
+            .clone())
+    }
+
+    /// Loads what tasks would otherwise load in the first sample, and keep.
+    pub fn index_found_tables(&self) -> io::Result<()> {
+        let is_broadcast = self.scenario.job.lookup == LookupBy::Broadcast;
+        for table in self.joined_tables.iter().filter(|_| !is_broadcast) {
+            (0..self.tables[table].len() as u32)
+                .try_for_each(|it| self.indexed(table, it).map(drop))?;
+        }
+        Ok(())
     }
 }

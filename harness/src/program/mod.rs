@@ -1,10 +1,13 @@
 //! A scenario as a program for the engine. The `local` and `sim` backends run this same one.
 
+mod apply;
 mod batches;
+mod copies;
 mod environment;
 mod functions;
 mod leftovers;
 mod lineage;
+mod lookup;
 mod payload;
 mod sample;
 mod sharded;
@@ -17,6 +20,7 @@ use std::{sync::Arc, time::Duration};
 
 use castally_engine::{Config, Registry};
 use castally_scenario::Scenario;
+pub use copies::digest_cpu;
 pub use environment::{Environment, Outline, Stored};
 pub use payload::Value;
 pub use sample::{Crash, Halt, Resume, sample};

@@ -7,12 +7,16 @@ use castally_engine::{
     Archive, Blank, Blob, Broadcast, BroadcastOptions, Cluster, Error, Registry, Rkyv, Serializer,
     Spread, Task, TaskError,
 };
-use castally_scenario::{Segment, data::Contents};
+use castally_scenario::{
+    Segment,
+    data::{Contents, Digest},
+};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Environment,
+    copies::Copies,
     sharded::{self, Sharded},
 };
 
@@ -103,11 +107,15 @@ pub(super) fn shard_of(key: &str, shards: u32) -> usize {
 pub trait Searchable: Send + Sync {
     fn entries(&self) -> usize;
     fn hits(&self, key: &str, row: usize) -> bool;
+    /// What a map holds for a key.
+    fn value(&self, key: &str) -> Option<&str>;
+    fn digest(&self) -> Digest;
 }
 
-/// Declares the forms in which a table reaches tasks, each with its length and its lookup.
+/// Declares the forms in which a table reaches tasks, each with its length, its lookup, the value
+/// of a key and its digest.
 macro_rules! forms {
-    ($($variant:ident($form:ty): |$table:ident, $key:pat_param, $row:pat_param| $entries:expr, $hits:expr;)*) => {
+    ($($variant:ident($form:ty): |$table:ident, $key:pat_param, $row:pat_param| $entries:expr, $hits:expr, $value:expr, $digest:expr;)*) => {
         #[derive(Clone, Serialize, Deserialize)]
         pub enum Handle {
             $($variant(Broadcast<$form>),)*
@@ -126,10 +134,21 @@ macro_rules! forms {
                 let $table = self;
                 $hits
             }
+
+            #[allow(unused_variables)]
+            fn value(&self, $key: &str) -> Option<&str> {
+                let $table = self;
+                $value
+            }
+
+            fn digest(&self) -> Digest {
+                let $table = self;
+                $digest
+            }
         })*
 
         pub(super) fn register(registry: Registry) -> Registry {
-            registry$(.value::<$form>())*
+            registry$(.value::<$form>())*.source::<Copies>()
         }
 
         impl Handle {
@@ -142,6 +161,15 @@ macro_rules! forms {
                         Ok(values.ok_or_else(|| TaskError::new("no value stands behind this broadcast"))?.numbered(*number))
                     }
                 }
+            }
+
+            /// The executor's copy, if it has fetched one.
+            pub fn held(&self, task: &Task) -> Result<Option<Arc<dyn Searchable>>, TaskError> {
+                let is_held = match self {
+                    $(Self::$variant(broadcast) => task.holds(broadcast),)*
+                    Self::StandIn(..) => false,
+                };
+                is_held.then(|| self.read(task)).transpose()
             }
 
             /// With `wait`, once no executor is still fetching or decoding it.
@@ -164,13 +192,41 @@ fn item<T>(items: &[T], row: usize) -> Option<&T> {
 }
 
 forms! {
-    Map(Lookup): |map, key, _| map.len(), map.contains_key(key);
-    ArchivedMap(Archive<Sharded>): |shards, key, _| shards.iter().map(|shard| shard.len()).sum(), shards[sharded::shard_of(key, shards.len())].contains_key(key);
-    Records(Vec<Place>): |places, key, _| places.len(), places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
-    ArchivedRecords(Archive<Vec<Place>>): |places, key, _| places.len(), places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok();
-    Floats(Vec<f64>): |floats, _, row| floats.len(), item(floats, row).is_some_and(|float| *float >= 0.5);
-    ArchivedFloats(Archive<Vec<f64>>): |floats, _, row| floats.len(), item(floats, row).is_some_and(|float| float.to_native() >= 0.5);
-    Bytes(Blob): |blob, _, row| blob.len(), row.checked_rem(blob.len()).and_then(|index| blob.get(index)) >= Some(128);
+    Map(Lookup): |map, key, _|
+        map.len(),
+        map.contains_key(key),
+        map.get(key).map(CompactString::as_str),
+        Digest::of_pairs(map.iter().map(|(key, value)| (key.as_str(), value.as_str())));
+    ArchivedMap(Archive<Sharded>): |shards, key, _|
+        shards.iter().map(|shard| shard.len()).sum(),
+        shards[sharded::shard_of(key, shards.len())].contains_key(key),
+        shards[sharded::shard_of(key, shards.len())].get(key).map(|value| value.as_str()),
+        Digest::of_pairs(shards.iter().flat_map(|it| it.iter()).map(|(key, value)| (key.as_str(), value.as_str())));
+    Records(Vec<Place>): |places, key, _|
+        places.len(),
+        places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok(),
+        None,
+        Digest::of_places(places.iter().map(|it| (&*it.key, &*it.place, [it.latitude, it.longitude])));
+    ArchivedRecords(Archive<Vec<Place>>): |places, key, _|
+        places.len(),
+        places.binary_search_by(|place| place.key.as_str().cmp(key)).is_ok(),
+        None,
+        Digest::of_places(places.iter().map(|it| (&*it.key, &*it.place, [it.latitude.into(), it.longitude.into()])));
+    Floats(Vec<f64>): |floats, _key, row|
+        floats.len(),
+        item(floats, row).is_some_and(|float| *float >= 0.5),
+        None,
+        Digest::of_floats(floats.iter().copied());
+    ArchivedFloats(Archive<Vec<f64>>): |floats, _key, row|
+        floats.len(),
+        item(floats, row).is_some_and(|float| float.to_native() >= 0.5),
+        None,
+        Digest::of_floats(floats.iter().map(|float| float.to_native()));
+    Bytes(Blob): |blob, _key, row|
+        blob.len(),
+        row.checked_rem(blob.len()).and_then(|index| blob.get(index)) >= Some(128),
+        None,
+        Digest::of_bytes(blob.pieces());
 }
 
 impl Searchable for Value {
@@ -189,6 +245,19 @@ impl Searchable for Value {
             Self::Records(places) => places.hits(key, row),
             Self::Floats(floats) => floats.hits(key, row),
             Self::Bytes(bytes) => item(bytes, row) >= Some(&128),
+        }
+    }
+
+    fn value(&self, key: &str) -> Option<&str> {
+        if let Self::Map(map) = self { map.value(key) } else { None }
+    }
+
+    fn digest(&self) -> Digest {
+        match self {
+            Self::Map(map) => map.digest(),
+            Self::Records(places) => places.digest(),
+            Self::Floats(floats) => floats.digest(),
+            Self::Bytes(bytes) => Digest::of_bytes([bytes]),
         }
     }
 }

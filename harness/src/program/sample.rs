@@ -63,6 +63,8 @@ pub(super) struct Sample<'a> {
     pub seen: Observation,
     /// As in [`Resume`].
     pub first_action: Option<Duration>,
+    /// The time between windows that went into digests of the tables, and not into the job.
+    pub checking: Duration,
     pub began: Duration,
     before_crash: Duration,
 }
@@ -92,6 +94,7 @@ pub fn sample(
         step_indices: BTreeMap::new(),
         seen: *resume.seen,
         first_action: resume.first_action,
+        checking: Duration::ZERO,
         began,
         before_crash: resume.elapsed,
     };
@@ -169,7 +172,7 @@ impl Sample<'_> {
 
     fn conclude(mut self) -> Result<Observation, Halt> {
         for published in std::mem::take(&mut self.tables).into_values() {
-            self.seen.broadcasts.extend(published.seen(self.cluster)?);
+            self.seen.broadcasts.extend(published.seen_with_copies(self.cluster)?);
         }
         self.seen
             .broadcasts

@@ -31,7 +31,7 @@ impl Map for Keyed {
         self,
         task: &'t Task,
     ) -> Result<impl FnMut(Record) -> (String, Record) + 't, TaskError> {
-        let keys = task.resident::<Environment>()?.keys()?;
+        let keys = task.resident::<Environment>()?.keys(None)?;
         Ok(|record| (key_of(keys, &record).to_owned(), record))
     }
 }
@@ -100,7 +100,7 @@ impl MapPartition for JoinSides {
                 Sides(Some(values.get(index as usize).into()), Vec::new()),
             )
         };
-        let input_keys = environment.keys()?;
+        let input_keys = environment.keys(Some(&self.0))?;
         let keyed =
             records.map(|record| (key_of(input_keys, &record).into(), Sides(None, vec![record])));
         Ok(keyed.chain(table.partition(task.partition()).map(entry)).collect())

@@ -81,7 +81,7 @@ impl Sample<'_> {
                 tally.reset(self.cluster, accumulator)?;
             }
         }
-        self.seen.job_time = self.since_start(self.cluster.now()) - first_action;
+        self.seen.job_time = self.since_start(self.cluster.now()) - first_action - self.checking;
         self.seen.windows = store.windows()?;
         Ok(())
     }
@@ -150,7 +150,9 @@ impl Sample<'_> {
             next.ready = Some(self.cluster.now() - next.began);
             let keep_old = self.environment.scenario.broadcasts[&table].keep_old;
             if let Some(old) = self.tables.insert(table, next) {
-                self.seen.broadcasts.extend(old.seen(self.cluster)?);
+                let began = self.cluster.now();
+                self.seen.broadcasts.extend(old.seen_with_copies(self.cluster)?);
+                self.checking += self.cluster.now() - began;
                 self.kept.extend(keep_old.then_some(old));
             }
         }

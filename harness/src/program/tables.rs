@@ -9,10 +9,11 @@ use castally_scenario::{BlockSize, Broadcast, LookupBy};
 
 use super::{
     Environment, Value,
+    copies::Copies,
     functions::Probe,
     payload::{self, Handle},
 };
-use crate::observation::BroadcastSeen;
+use crate::observation::{BroadcastSeen, CopySeen};
 
 /// Every version of every table that is broadcast, built before anything is timed.
 #[derive(Default)]
@@ -84,6 +85,8 @@ pub(super) struct Published {
     /// Set once it is in use.
     pub ready: Option<Duration>,
     entries: Vec<u64>,
+    /// Where only sizes travel, the copies that one executor apart has decoded.
+    trial_copies: Vec<CopySeen>,
 }
 
 impl Published {
@@ -96,7 +99,7 @@ impl Published {
         version: u32,
     ) -> Result<Self, Error> {
         let (options, began) = (options(&environment.scenario.broadcasts[table]), cluster.now());
-        let mut handles = Vec::new();
+        let (mut handles, mut trial_copies) = (Vec::new(), Vec::new());
         if let Some(Version { shards, bytes, .. }) = values.version(table, version) {
             let size_hint = bytes / shards.len() as u64;
             for number in shards.clone() {
@@ -104,18 +107,29 @@ impl Published {
                 handles.push(match environment.shared_values {
                     None => value.broadcast(cluster, options, size_hint)?,
                     Some(_) => {
-                        let (blank, options) = stand_in(
+                        let (blank, options, copies) = stand_in(
                             &value,
                             options,
                             size_hint,
                             environment.scenario.cluster.executors,
                         )?;
+                        let shard = number - shards.start;
+                        trial_copies
+                            .extend(copies.into_iter().map(|copy| CopySeen { shard, ..copy }));
                         Handle::StandIn(cluster.broadcast(&blank, options)?, number)
                     }
                 });
             }
         }
-        Ok(Self { table: table.into(), version, handles, began, ready: None, entries: Vec::new() })
+        Ok(Self {
+            table: table.into(),
+            version,
+            handles,
+            began,
+            ready: None,
+            entries: Vec::new(),
+            trial_copies,
+        })
     }
 
     /// Has every executor answer a lookup, unless they fetch only what they need.
@@ -132,6 +146,15 @@ impl Published {
     /// With `wait`, waits until no executor is still fetching or decoding a shard.
     pub fn spreads(&self, cluster: &Cluster, wait: bool) -> Result<Vec<Spread>, Error> {
         self.handles.iter().map(|handle| handle.spread(cluster, wait)).collect()
+    }
+
+    /// As [`Self::seen`], with a digest of every executor's copy. For a table that is done with.
+    pub fn seen_with_copies(&self, cluster: &Cluster) -> Result<Option<BroadcastSeen>, Error> {
+        let Some(mut seen) = self.seen(cluster)? else { return Ok(None) };
+        if seen.copies.is_empty() {
+            seen.copies = cluster.on_each_executor(Copies(self.handles.clone()))?;
+        }
+        Ok(Some(seen))
     }
 
     /// `None` if it was never broadcast, or never used.
@@ -154,33 +177,40 @@ impl Published {
             driver_bytes: bytes(|spread| spread.driver_bytes),
             peer_bytes: bytes(|spread| spread.peer_bytes),
             entries: self.entries.clone(),
+            copies: self.trial_copies.clone(),
             ..BroadcastSeen::default()
         }))
     }
 }
 
-/// A blank of the value's true encoded sizes, found by encoding it where nobody fetches it.
+/// A blank of the value's true encoded sizes, found by broadcasting it to one executor apart, and
+/// the copy that this executor decodes.
 fn stand_in(
     value: &Value,
     options: BroadcastOptions,
     size_hint: u64,
     executors: u32,
-) -> Result<(CompressedBlank, BroadcastOptions), Error> {
+) -> Result<(CompressedBlank, BroadcastOptions, Vec<CopySeen>), Error> {
     let options = BroadcastOptions {
         block_size: Some(options.block_size_for(size_hint, executors)),
         ..options
     };
-    let scratch =
-        Cluster::simulate(Config::default(), payload::register(Registry::new()), Model::default())?;
-    let size = |compression| {
-        let options = BroadcastOptions { lazy: true, compression, ..options };
-        let handle = value.broadcast(&scratch, options, size_hint)?;
-        handle.spread(&scratch, false).map(|spread| spread.encoded_bytes)
+    let scratch = Cluster::simulate(
+        Config { executors: 1, ..Config::default() },
+        payload::register(Registry::new()),
+        Model::default(),
+    )?;
+    let handle =
+        value.broadcast(&scratch, BroadcastOptions { lazy: false, ..options }, size_hint)?;
+    let compressed = handle.spread(&scratch, true)?.encoded_bytes;
+    let copies = scratch.on_each_executor(Copies(vec![handle]))?;
+    let plain = match options.compression {
+        Compression::None => compressed,
+        _ => {
+            let options =
+                BroadcastOptions { lazy: true, compression: Compression::None, ..options };
+            value.broadcast(&scratch, options, size_hint)?.spread(&scratch, false)?.encoded_bytes
+        }
     };
-    let plain = size(Compression::None)?;
-    let compressed = match options.compression {
-        Compression::None => plain,
-        compression => size(compression)?,
-    };
-    Ok((CompressedBlank { plain, compressed }, options))
+    Ok((CompressedBlank { plain, compressed }, options, copies))
 }

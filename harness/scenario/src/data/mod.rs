@@ -3,13 +3,18 @@
 //! A [`DataStore`] works out what a scenario needs, generates it or reads it from the user's
 //! files, and keeps it for the next point. Other processes receive it in the [`wire`] format.
 
+mod builder;
 mod condition;
 mod contents;
+mod digest;
 mod error;
 mod files;
+mod found;
 mod generate;
+mod keys;
 mod needs;
 mod numbers;
+mod starter;
 mod store;
 mod table;
 #[cfg(test)]
@@ -19,11 +24,15 @@ pub mod wire;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use condition::Test;
+pub use condition::{Accepts, Question, Test};
 pub use contents::Contents;
+pub use digest::Digest;
 pub use error::DataError;
+pub use files::{Heading, Meaning, headings};
+pub use found::Found;
 pub use generate::{LOG_COLUMNS, LogColumn};
 pub use numbers::{Numbers, Word};
+pub use starter::scenario_for_files;
 pub use store::DataStore;
 pub use table::{Cell, CellType, Column, KindUse, Reads, Table};
 pub use texts::Texts;

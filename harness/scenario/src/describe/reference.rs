@@ -23,7 +23,7 @@ pub fn reference() -> String {
     for column in LOG_COLUMNS {
         let holds = match column.holds {
             CellType::Int => "whole numbers",
-            CellType::Float => "numbers",
+            CellType::Float | CellType::Decimal(_) => "numbers",
             CellType::Text | CellType::Unit => "text",
         };
         page += &format!("| `{}` | {holds} | {} |\n", column.name, column.description);
@@ -105,6 +105,7 @@ fn name(form: &Form, limits: &str) -> String {
         Form::Path => "path",
         Form::Condition => "condition",
         Form::Settings => "table",
+        Form::Branches => "list of tables",
         Form::Choice(words) if words.iter().all(|(_, meaning)| !meaning.is_empty()) => "see below",
         Form::Choice(words) => {
             return words

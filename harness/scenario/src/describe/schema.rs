@@ -94,6 +94,13 @@ fn value(form: &Form, limits: Option<(f64, f64)>) -> Value {
             let word = |(word, meaning): &(String, String)| json!({ "const": word, "description": meaning });
             json!({ "oneOf": words.iter().map(word).collect::<Vec<_>>() })
         }
+        Form::Branches => {
+            let texts = value(&Form::List(Form::Text.into()), None);
+            let keys = json!({ "steps": texts, "actions": texts });
+            let branch =
+                json!({ "type": "object", "properties": keys, "additionalProperties": false });
+            json!({ "type": "array", "items": branch })
+        }
         Form::Settings => json!({ "type": "object" }),
         Form::List(item) => {
             let item = value(item, limits);

@@ -4,6 +4,7 @@ mod address;
 mod extends;
 mod locate;
 mod source;
+mod tables;
 mod tree;
 mod walk;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, de::IntoDeserializer};
 
 use super::{Form, Setting, setting::scalar};
 use crate::{
-    BackendName, Compression, Counting, FaultKind, LookupBy, Malformed, Serializer, Shape,
+    BackendName, Compression, Counting, Escape, FaultKind, LookupBy, Malformed, Serializer, Shape,
     SparkApi, SparkSerializer, Strategy, error::Problem, file::Node, suggest,
 };
 
@@ -53,6 +53,7 @@ choices!(
     Strategy,
     Counting,
     Malformed,
+    Escape,
     Shape,
     LookupBy,
     SparkSerializer,

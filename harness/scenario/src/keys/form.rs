@@ -21,6 +21,8 @@ pub(crate) enum Form {
     List(Box<Form>),
     /// A table of the user's own keys, each with text.
     Settings,
+    /// A list of tables, each with `steps` and `actions`.
+    Branches,
     /// The form, or this word.
     Or(Box<Form>, &'static str),
 }

@@ -6,6 +6,7 @@ mod app;
 mod choice;
 mod faults;
 mod form;
+mod job;
 mod key;
 mod setting;
 mod tables;

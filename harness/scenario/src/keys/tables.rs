@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::key::{Key, Section, key};
+use super::{
+    job::Branches,
+    key::{Key, Section, key},
+};
 use crate::{Accumulator, Broadcast, Cluster, Input, Job, Scenario, Stream};
 
 pub(super) const GIB: f64 = (1u64 << 30) as f64;
@@ -62,7 +65,8 @@ pub(crate) static INPUT: LazyLock<Section<Input>> = LazyLock::new(|| {
         .within(0, u32::MAX)
         .derived(),
         key!(file, "Your own rows instead: CSV, TSV, JSON Lines, or a Parquet file or folder."),
-        key!(key, "The column that lookups and shuffles use."),
+        key!(escape, "How a CSV `file` writes a double quote inside a quoted value."),
+        key!(key, "The column, or columns, that shuffles use, and lookups by default."),
         key!(partitions, "How many tasks each stage has.").within(1, 1_000_000),
         key!(malformed, "Whether a bad row is an error, or reaches the job to be counted."),
         key!(columns, "Further columns to load as text, for `call:NAME` steps."),
@@ -76,7 +80,9 @@ pub(crate) static BROADCAST: LazyLock<Section<Broadcast>> = LazyLock::new(|| {
         key!(size, "Bytes of generated keys and values, before encoding.").within(0, 64.0 * GIB),
         key!(entries, "Generate exactly this many entries instead.").within(1, 1e9),
         key!(file, "Your own table instead, in any format that `input.file` takes."),
-        key!(key, "The column of `file` that holds the keys. Default: `input.key`."),
+        key!(escape, "As `input.escape`, for this table's files."),
+        key!(key, "The column, or columns, of `file` that hold the keys. Default: `lookup_by`."),
+        key!(lookup_by, "The column, or columns, of the input to look up. Default: `input.key`."),
         key!(shape, "What the value is: a hash map, a sorted list of records, or a flat array."),
         key!(serializer, "How the value becomes bytes."),
         key!(
@@ -108,12 +114,17 @@ pub(crate) static JOB: LazyLock<Section<Job>> = LazyLock::new(|| {
             "steps",
             "In order: `lookup`, `lookup:TABLE`, `add`, `add:NAME`, `filter:CONDITION`, \
              `filter+add:CONDITION`, `cache`, `shuffle`, `call:NAME`. Default: a lookup in each \
-             table, then `add` if there is an accumulator and no `foreach`.",
+             table, then `add` if there is an accumulator, and no `foreach` or branch.",
         ),
         Key::apart::<Vec<String>>(
             "actions",
             "Each runs on the same lineage: `count`, `collect`, `foreach`, `take:N`, `top:K`. \
-             Default: `count`.",
+             Default: `count`, or none if there are branches.",
+        ),
+        Key::apart::<Branches>(
+            "branch",
+            "Each `[[job.branch]]` goes on from the end of `steps`, with `steps` and `actions` of \
+             its own.",
         ),
         key!(counting, "Which deltas the driver merges."),
         key!(lookup, "How `lookup` steps find their table."),
@@ -151,9 +162,11 @@ pub(crate) static ACCUMULATOR: LazyLock<Section<Accumulator>> = LazyLock::new(||
         key!(when, "Which records add to it."),
         key!(
             of,
-            "The column to add; after a shuffle, the key or `count`. Default: `input.key` for a \
+            "The column to add, which may be `TABLE.COLUMN` of the row that a lookup found; after \
+             a shuffle, the key or `count`. Default: `input.key` for a \
              kind that reads text, and `bytes` of the generated log for one that reads numbers."
         ),
+        key!(by, "The column whose cells are the keys of a `sum-by-key`. Default: `input.key`."),
         key!(k, "How many items `top-k` and `heavy-hitters` keep.").within(1, 1_000_000),
         key!(bounds, "The upper bounds of a `histogram`'s buckets, ascending."),
     ];

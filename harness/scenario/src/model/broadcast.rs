@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Compression, Serializer, Size, Strategy};
+use crate::{Compression, Escape, Input, KeyColumns, Serializer, Size, Strategy};
 
 /// The name of the table that `[broadcast]` declares.
 pub const MAIN_TABLE: &str = "broadcast";
 
 /// The table of the file that declares the broadcast table `name`.
-pub(crate) fn table_key(name: &str) -> String {
+pub fn table_key(name: &str) -> String {
     if name == MAIN_TABLE { name.into() } else { format!("broadcasts.{name}") }
 }
 
@@ -22,7 +22,9 @@ pub struct Broadcast {
     /// Generate exactly this many entries instead.
     pub entries: Option<u64>,
     pub file: Option<PathBuf>,
-    pub key: Option<String>,
+    pub escape: Escape,
+    pub key: Option<KeyColumns>,
+    pub lookup_by: Option<KeyColumns>,
     pub shape: Shape,
     pub serializer: Serializer,
     pub block_size: BlockSize,
@@ -41,13 +43,27 @@ pub struct Broadcast {
     pub keep_old: bool,
 }
 
+impl Broadcast {
+    /// The columns of the input by which a record is looked up in this table.
+    pub fn input_key<'a>(&'a self, input: &'a Input) -> &'a KeyColumns {
+        self.lookup_by.as_ref().unwrap_or(&input.key)
+    }
+
+    /// The columns of `file` that hold its keys.
+    pub fn file_key<'a>(&'a self, input: &'a Input) -> &'a KeyColumns {
+        self.key.as_ref().unwrap_or(self.input_key(input))
+    }
+}
+
 impl Default for Broadcast {
     fn default() -> Self {
         Self {
             size: Size(12 << 20),
             entries: None,
             file: None,
+            escape: Escape::Auto,
             key: None,
+            lookup_by: None,
             shape: Shape::Map,
             serializer: Serializer::default(),
             block_size: BlockSize::Auto,

@@ -5,12 +5,15 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Counting, Rate, Size, Span};
+use crate::{Branch, Condition, Counting, Rate, Size, Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
+    /// Those of `job.steps`, then those of each branch.
     pub steps: Vec<Step>,
+    /// Likewise. They run in this order.
     pub actions: Vec<Action>,
+    pub branches: Vec<Branch>,
     pub counting: Counting,
     pub lookup: LookupBy,
     pub add_rate: Option<Rate>,
@@ -29,6 +32,7 @@ impl Default for Job {
         Self {
             steps: Vec::new(),
             actions: vec![Action::Count],
+            branches: Vec::new(),
             counting: Counting::default(),
             lookup: LookupBy::Broadcast,
             add_rate: None,
@@ -121,6 +125,8 @@ pub struct Accumulator {
     /// The column to add; `count` after a shuffle is the record's count. A record whose cell is
     /// missing adds nothing.
     pub of: Option<String>,
+    /// For `sum-by-key`: the column whose cells are the keys.
+    pub by: Option<String>,
     /// For `top-k` and `heavy-hitters`.
     pub k: Option<u32>,
     /// For `histogram`: the upper bounds of the buckets, ascending.
@@ -134,6 +140,7 @@ impl Default for Accumulator {
             kind: "count".into(),
             when: Condition::Always,
             of: None,
+            by: None,
             k: None,
             bounds: None,
         }
@@ -145,6 +152,16 @@ impl Step {
     pub fn accumulators(&self) -> &[usize] {
         match self {
             Self::Add { accumulators } | Self::Filter { accumulators, .. } => accumulators,
+            _ => &[],
+        }
+    }
+}
+
+impl Action {
+    /// The accumulators that it adds to.
+    pub fn accumulators(&self) -> &[usize] {
+        match self {
+            Self::Foreach { accumulators } => accumulators,
             _ => &[],
         }
     }

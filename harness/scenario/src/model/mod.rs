@@ -6,6 +6,9 @@ mod broadcast;
 mod condition;
 mod expect;
 mod job;
+mod key_columns;
+mod lineage;
+mod number;
 mod plan;
 mod spark;
 
@@ -19,6 +22,9 @@ pub use castally_engine::{Compression, Counting, Serializer, Strategy};
 pub use condition::*;
 pub use expect::*;
 pub use job::*;
+pub use key_columns::*;
+pub use lineage::*;
+pub use number::*;
 pub use plan::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -111,8 +117,9 @@ pub struct Input {
     /// Rows of the generated access log, if there is no file.
     pub records: u64,
     pub file: Option<PathBuf>,
-    /// The column that lookups and shuffles use.
-    pub key: String,
+    pub escape: Escape,
+    /// What shuffles use, and lookups in a table without a `lookup_by`.
+    pub key: KeyColumns,
     pub partitions: u32,
     pub malformed: Malformed,
     /// Further columns to load as text, for the functions that `call` steps name.
@@ -124,6 +131,7 @@ impl Default for Input {
         Self {
             records: 1_000_000,
             file: None,
+            escape: Escape::Auto,
             key: "ip".into(),
             partitions: 16,
             malformed: Malformed::Error,
@@ -138,6 +146,19 @@ pub enum Malformed {
     #[default]
     Error,
     Keep,
+}
+
+/// How a delimited file writes a double quote inside a quoted value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Escape {
+    /// Whichever of the other two fits the file. A file that leaves it open is refused.
+    #[default]
+    Auto,
+    /// Doubled, as spreadsheets, pandas and pyarrow do.
+    Quote,
+    /// After a backslash, as Spark does by default.
+    Backslash,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

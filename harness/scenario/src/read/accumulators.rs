@@ -2,7 +2,7 @@
 
 use super::Reader;
 use crate::{
-    Accumulator, Condition, Input, Malformed, Operand, Scenario,
+    Accumulator, Condition, Input, Malformed, Number, Operand, Scenario,
     data::{CellType, LOG_COLUMNS, Reads},
     file::Node,
     keys, limits, suggest,
@@ -60,6 +60,14 @@ impl Reader<'_> {
                 "write them like [10, 100, 1000]",
             );
         }
+        let written = self.root.near(&key("bounds")).items().iter();
+        let is_rounded = |it: Number| it.compare(Number::Float(it.as_float())).is_ne();
+        if let Some(bound) =
+            written.filter_map(|it| it.label().parse().ok()).find(|&it| is_rounded(it))
+        {
+            let help = format!("bounds are floats; the nearest is {}", bound.as_float() as i128);
+            self.conflict(&key("bounds"), format!("the bound {bound} would be rounded"), help);
+        }
         let kinds = &self.options.kinds;
         let Some(kind) = kinds.iter().find(|kind| kind.name == accumulator.kind) else {
             if !kinds.is_empty() {
@@ -71,6 +79,7 @@ impl Reader<'_> {
         };
         let cleared = [
             ("of", kind.reads == Reads::Nothing && accumulator.of.take().is_some()),
+            ("by", kind.reads != Reads::DecimalsByKey && accumulator.by.take().is_some()),
             ("k", !kind.takes_k && accumulator.k.take().is_some()),
             ("bounds", !kind.takes_bounds && accumulator.bounds.take().is_some()),
         ];
@@ -81,10 +90,13 @@ impl Reader<'_> {
                 format!("a `{}` does not take it", kind.name),
             );
         }
+        if kind.reads == Reads::DecimalsByKey {
+            accumulator.by.get_or_insert_with(|| input.key.name());
+        }
         match kind.reads {
             _ if accumulator.of.is_some() => {}
             Reads::Nothing => {}
-            Reads::Text => accumulator.of = Some(input.key.clone()),
+            Reads::Text => accumulator.of = Some(input.key.name()),
             _ if input.file.is_none() => accumulator.of = Some(DEFAULT_NUMBERS.into()),
             _ => self.conflict(
                 &key("kind"),
@@ -97,7 +109,7 @@ impl Reader<'_> {
     /// Checks that records hold what `accumulator` reads, where a step adds to it.
     pub(super) fn check_add(&mut self, accumulator: &Accumulator, records: Records) {
         let near = |key| self.root.near(&format!("accumulator.{}.{key}", accumulator.name));
-        let (when, of) = (near("when"), near("of"));
+        let (when, of, by) = (near("when"), near("of"), near("by"));
         self.check_condition(&accumulator.when, when, records);
         let kind = self.options.kinds.iter().find(|kind| kind.name == accumulator.kind);
         if let Some(column) =
@@ -105,18 +117,35 @@ impl Reader<'_> {
         {
             self.check_column(column, kind.map_or(Reads::Text, |kind| kind.reads), of, records);
         }
+        if let Some(column) = &accumulator.by {
+            self.check_column(column, Reads::Text, by, records);
+        }
     }
 
     pub(super) fn check_condition(&mut self, condition: &Condition, node: &Node, records: Records) {
+        for leaf in condition.leaves() {
+            self.check_leaf(leaf, node, records);
+        }
+    }
+
+    fn check_leaf(&mut self, leaf: &Condition, node: &Node, records: Records) {
         let look_up = "put a `lookup` step before it";
-        let (message, help) = match condition {
-            Condition::Compare { column, operand, .. } => {
-                let reads = if matches!(operand, Operand::Number(_)) {
-                    Reads::Numbers
-                } else {
-                    Reads::Text
-                };
-                return self.check_column(column, reads, node, records);
+        let mut compare = |column, operand: &Operand| {
+            let is_number = matches!(operand, Operand::Number(_));
+            self.check_column(
+                column,
+                if is_number { Reads::Numbers } else { Reads::Text },
+                node,
+                records,
+            );
+            if let Operand::Column(other) = operand {
+                self.check_column(other, Reads::Text, node, records);
+            }
+        };
+        let (message, help) = match leaf {
+            Condition::Compare { column, operand, .. } => return compare(column, operand),
+            Condition::In { column, operands } => {
+                return operands.iter().for_each(|operand| compare(column, operand));
             }
             Condition::Hit if !records.may_hit => ("`hit` is never true here", look_up),
             Condition::Miss if !records.may_hit => ("`miss` is always true here", look_up),
@@ -136,19 +165,22 @@ impl Reader<'_> {
         node: &Node,
         records: Records,
     ) {
-        let key = &records.input.key;
+        let key = records.input.key.name();
+        let is_of_key = records.input.key.0.iter().any(|part| part == column);
         let holds = LOG_COLUMNS.iter().find(|known| known.name == column).map(|known| known.holds);
         let problem = match (holds, reads) {
-            _ if records.is_shuffled && column != key => node.problem(
+            _ if column == key && !is_of_key => return,
+            _ if records.is_shuffled && !is_of_key => node.problem(
                 format!("`{column}` is gone after the shuffle"),
                 format!("it leaves `{key}`, and `count` for `of`; use other columns before it"),
             ),
-            _ if records.input.file.is_some() => return,
+            // Only the files can tell, and a dot may name a column of a table.
+            _ if records.input.file.is_some() || column.contains('.') => return,
             (None, _) => node.problem(
                 format!("the generated log has no column `{column}`"),
                 suggest::advice(column, LOG_COLUMNS.iter().map(|known| known.name)),
             ),
-            (Some(CellType::Text), Reads::Numbers | Reads::WholeNumbers) => {
+            (Some(CellType::Text), reads) if reads.is_numeric() => {
                 let numeric = LOG_COLUMNS.iter().filter(|known| known.holds != CellType::Text);
                 node.problem(
                     format!("`{column}` holds text, not numbers"),

@@ -77,7 +77,7 @@ fn allowed(node: &Node) -> Result<Allowed, Problem> {
     match node.text() {
         Some("exact") => Ok(Allowed::Exact),
         Some("spark-rules") => Ok(Allowed::SparkRules),
-        _ => f64::read(node).map(Allowed::Number).map_err(|_| {
+        _ => node.label().parse().map(Allowed::Number).map_err(|_| {
             let message = format!("an accumulator cannot be held to `{}`", node.label());
             node.problem(message, "write \"exact\", \"spark-rules\" or a number")
         }),

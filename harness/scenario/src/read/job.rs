@@ -2,40 +2,72 @@
 
 use super::{Reader, accumulators::Records, condition};
 use crate::{
-    Action, MAIN_TABLE, Scenario, Step,
+    Action, Branch, MAIN_TABLE, Scenario, Step,
     data::Reads,
     error::{Collect, Problem},
     file::Node,
-    suggest, units,
+    suggest, table_key, units,
 };
 
 /// A step, and whether it adds to the accumulators that no step names.
 type Parsed = (Step, bool);
 
-impl Reader<'_> {
-    pub(super) fn job(&mut self, scenario: &mut Scenario) {
-        let conflicts = self.found.conflicts.len();
-        let (steps, actions) = (self.written("job", "steps"), self.written("job", "actions"));
-        if let Some(list) = actions {
-            if list.items().is_empty() {
-                self.found
-                    .conflicts
-                    .push(list.problem("a job needs an action", "write actions = [\"count\"]"));
-            }
-            scenario.job.actions = list
-                .items()
-                .iter()
-                .filter_map(|node| self.found.conflicts.note(action(node)))
-                .collect();
-        }
-        let parsed = match steps {
-            Some(list) => {
-                let step =
-                    |node| self.found.conflicts.note(step(node, scenario, &self.options.steps));
-                list.items().iter().filter_map(step).collect()
-            }
-            None => default_steps(scenario),
+/// The trunk of a job or one branch, as it is written.
+#[derive(Clone, Copy)]
+struct Written<'a> {
+    steps: Option<&'a Node>,
+    actions: Option<&'a Node>,
+}
+
+impl<'a> Reader<'a> {
+    /// The trunk, then each branch.
+    fn stretches(&self) -> Vec<Written<'a>> {
+        let job = self.root.get("job");
+        let branches = self.written("job", "branch").map_or(&[][..], Node::items);
+        let written = |table: Option<&'a Node>| Written {
+            steps: table.and_then(|table| table.get("steps")),
+            actions: table.and_then(|table| table.get("actions")),
         };
+        std::iter::once(job).chain(branches.iter().map(Some)).map(written).collect()
+    }
+
+    pub(super) fn job(&mut self, scenario: &mut Scenario) {
+        let (conflicts, stretches) = (self.found.conflicts.len(), self.stretches());
+        let (mut parsed, mut ranges) = (Vec::new(), Vec::new());
+        scenario.job.actions.clear();
+        for (index, Written { steps, actions }) in stretches.iter().enumerate() {
+            let (first_step, first_action) = (parsed.len(), scenario.job.actions.len());
+            let may_lack_actions = index == 0 && stretches.len() > 1;
+            match actions {
+                Some(list) if list.items().is_empty() && !may_lack_actions => {
+                    let problem =
+                        list.problem("a job needs an action", "write actions = [\"count\"]");
+                    self.found.conflicts.push(problem);
+                }
+                Some(list) => {
+                    let read = list
+                        .items()
+                        .iter()
+                        .filter_map(|node| self.found.conflicts.note(action(node)));
+                    scenario.job.actions.extend(read);
+                }
+                None => scenario.job.actions.extend((!may_lack_actions).then_some(Action::Count)),
+            }
+            match steps {
+                Some(list) => {
+                    let step =
+                        |node| self.found.conflicts.note(step(node, scenario, &self.options.steps));
+                    parsed.extend(list.items().iter().filter_map(step));
+                }
+                None if index == 0 => parsed = default_steps(scenario, stretches.len() > 1),
+                None => {}
+            }
+            ranges.push(Branch {
+                steps: first_step..parsed.len(),
+                actions: first_action..scenario.job.actions.len(),
+            });
+        }
+        scenario.job.branches = ranges.split_off(1);
         share_out(parsed, scenario);
         if self.found.conflicts.len() == conflicts {
             return self.follow_records(scenario);
@@ -52,36 +84,44 @@ impl Reader<'_> {
     /// Walks the steps, checking what each reads and that something adds to every accumulator.
     fn follow_records(&mut self, scenario: &Scenario) {
         let Scenario { job, input, accumulators, .. } = scenario;
-        let mut records = Records { input, may_hit: false, is_shuffled: false };
+        let records = Records { input, may_hit: false, is_shuffled: false };
         let mut is_fed = vec![false; accumulators.len()];
-        self.check_column(&input.key, Reads::Text, self.root.near("input.key"), records);
+        for column in &input.key.0 {
+            self.check_column(column, Reads::Text, self.root.near("input.key"), records);
+        }
         for (column, node) in input.columns.iter().zip(self.root.near("input.columns").items()) {
             self.check_column(column, Reads::Text, node, records);
         }
-        let mut add = |reader: &mut Self, indices: &[usize], records| {
-            for &index in indices {
+        let branches = [job.trunk()].into_iter().chain(job.branches.iter().cloned());
+        let mut nodes = Vec::new();
+        for (branch, written) in branches.zip(self.stretches()) {
+            let list = written.steps.unwrap_or(self.root.near("job.steps"));
+            nodes.extend(
+                (0..branch.steps.len()).map(|index| list.items().get(index).unwrap_or(list)),
+            );
+        }
+        for (index, adds) in job.adds().enumerate() {
+            let sets_hit = |step: &Step| matches!(step, Step::Lookup { .. } | Step::Call { .. });
+            let may_hit = job.steps_before(index).any(sets_hit);
+            let records = Records { input, may_hit, is_shuffled: job.is_shuffled_at(index) };
+            for &index in adds {
                 is_fed[index] = true;
-                reader.check_add(&accumulators[index], records);
+                self.check_add(&accumulators[index], records);
             }
-        };
-        let list = self.root.near("job.steps");
-        for (index, step) in job.steps.iter().enumerate() {
-            let node = list.items().get(index).unwrap_or(list);
-            add(self, step.accumulators(), records);
+            let Some((step, &node)) = job.steps.get(index).zip(nodes.get(index)) else { continue };
             match step {
-                Step::Lookup { .. } | Step::Call { .. } => records.may_hit = true,
-                Step::Shuffle => records.is_shuffled = true,
+                Step::Lookup { table } => {
+                    let node = self.root.near(&format!("{}.lookup_by", table_key(table)));
+                    for column in scenario.broadcasts[table].lookup_by.iter().flat_map(|it| &it.0) {
+                        self.check_column(column, Reads::Text, node, records);
+                    }
+                }
                 Step::Filter { keep, .. } => self.check_condition(keep, node, records),
                 Step::Add { accumulators } if accumulators.is_empty() => {
                     let help = "declare an [[accumulator]] that no other step names";
                     self.found.warnings.push(node.problem("`add` has nothing to add to", help));
                 }
                 _ => {}
-            }
-        }
-        for action in &job.actions {
-            if let Action::Foreach { accumulators } = action {
-                add(self, accumulators, records);
             }
         }
         for (accumulator, _) in accumulators.iter().zip(is_fed).filter(|(_, is_fed)| !is_fed) {
@@ -98,12 +138,12 @@ impl Reader<'_> {
     }
 }
 
-fn default_steps(scenario: &Scenario) -> Vec<Parsed> {
+fn default_steps(scenario: &Scenario, has_branches: bool) -> Vec<Parsed> {
     let lookups =
         scenario.broadcasts.keys().map(|table| (Step::Lookup { table: table.clone() }, false));
     let has_foreach =
         scenario.job.actions.iter().any(|action| matches!(action, Action::Foreach { .. }));
-    let adds = !has_foreach && !scenario.accumulators.is_empty();
+    let adds = !has_foreach && !has_branches && !scenario.accumulators.is_empty();
     lookups.chain(adds.then_some((Step::Add { accumulators: Vec::new() }, true))).collect()
 }
 

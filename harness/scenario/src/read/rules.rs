@@ -47,9 +47,16 @@ impl Reader<'_> {
         let (has_file, is_sharded) = (table.file.is_some(), table.shards > 1);
         let (has_versions, is_reloaded) =
             (!table.reload_files.is_empty(), table.reload_every.is_some());
+        let input = &scenario.input;
         let is_per_task = table.strategy == Strategy::PerTask;
         let (to_map, to_stream) = ("set shape = \"map\"", "add a [stream] table");
         let rules = [
+            (
+                has_file && table.file_key(input).0.len() != table.input_key(input).0.len(),
+                "key",
+                "the table's key and the input's have different numbers of columns",
+                "give `lookup_by` one column of the input for each column of `key`",
+            ),
             (has_file && !is_map, "shape", "a table from a file is a map", to_map),
             (is_sharded && !is_map, "shards", "only a map can be sharded", to_map),
             (is_joined && !is_map, "shape", "this `job.lookup` needs a map", to_map),

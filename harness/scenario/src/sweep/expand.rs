@@ -47,6 +47,12 @@ pub(crate) fn expand(
     let mut problems = findings.malformed;
     let grid = Grid::read(sweep.as_ref(), &root, &mut problems);
     let axes = grid.names();
+    // A scenario without a table gets one only if the sweep says what it holds, or is all there is.
+    let has_job = ["input", "job", "accumulator"].iter().any(|table| root.get(table).is_some());
+    let may_add = |table: &str| {
+        let is_declared = grid.axes.iter().any(|axis| axis.address.declared_table() == Some(table));
+        !root.has_table() && (is_declared || !has_job)
+    };
 
     let (mut points, mut errors, mut warnings) =
         (Vec::new(), Recurrences::default(), Recurrences::default());
@@ -55,7 +61,7 @@ pub(crate) fn expand(
         let (mut params, mut labels) = (BTreeMap::new(), BTreeMap::new());
         for ((axis, name), &value) in grid.axes.iter().zip(&axes).zip(choice) {
             let (node, shown) = &axis.values[value];
-            unset.note(tree.set(&axis.address, node.clone()));
+            unset.note(tree.set_in_tables(&axis.address, node.clone(), may_add));
             params.insert(name.clone(), shown.param.clone());
             labels.insert(name.clone(), shown.label.clone());
         }

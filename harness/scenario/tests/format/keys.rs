@@ -79,15 +79,38 @@ fn unnamed_accumulators_go_to_plain_add_or_else_to_foreach() {
 fn conditions_tell_numbers_from_text() {
     let text = |text: &str| Operand::Text(text.into());
     for (when, comparison, operand) in [
-        ("status>=500", Comparison::AtLeast, Operand::Number(500.0)),
+        (
+            "status>=500",
+            Comparison::AtLeast,
+            Operand::Number(castally_scenario::Number::Whole(500)),
+        ),
         ("status == '500'", Comparison::Equal, text("500")),
         ("status != ''", Comparison::NotEqual, text("")),
-        ("status == OK", Comparison::Equal, text("OK")),
+        ("status == OK", Comparison::Equal, Operand::Word("OK".into())),
         ("status ~ ^5<2", Comparison::Matches, text("^5<2")),
         ("status ~ 5", Comparison::Matches, text("5")),
     ] {
         let read = scenario(&format!("[[accumulator]]\nwhen = \"{when}\"")).accumulators.remove(0);
         assert_eq!(read.when, Condition::Compare { column: "status".into(), comparison, operand });
+    }
+}
+
+#[test]
+fn a_compound_condition_is_written_back_as_it_was_understood() {
+    let read = |when: &str| {
+        let text = format!("input.file = 'Cargo.toml'\n[[accumulator]]\nwhen = \"{when}\"");
+        scenario(&text).accumulators.remove(0).when
+    };
+    for (when, understood) in [
+        ("a > 1 or b < c AND NOT miss", "a > 1 or (b < `c` and not (miss))"),
+        ("(a>1||b==x y)&&always", "(a > 1 or b == x y) and always"),
+        ("net price (usd) >= 1_000", "`net price (usd)` >= 1000"),
+        ("a not in [1, 'x, y', z]", "not (a in (1, 'x, y', 'z'))"),
+        ("(a ~ ^(x|y)[)]$) or a == 'O'Brien and co'", "a ~ '^(x|y)[)]$' or a == 'O''Brien and co'"),
+        ("notes == '' and hits != 2", "notes == '' and hits != 2"),
+    ] {
+        assert_eq!(read(when).to_string(), understood);
+        assert_eq!(read(understood), read(when));
     }
 }
 

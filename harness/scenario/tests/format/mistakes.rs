@@ -37,7 +37,7 @@ fn wrong_jobs() {
         "job.steps = ['ad']\n[[accumulator]]\nwhen = 'stats > 1'",
         "[[accumulator]]\nkind = 'summ'\nwhen = 'status = 5'\n[[accumulator]]\nwhen = 'path ~ ('",
         "[[accumulator]]\nkind = 'sum'\nof = 'amount'\nwhen = 'respons_ms > 1'",
-        "[[accumulator]]\nwhen = 'status > 1 and bytes < 2'\n[[accumulator]]",
+        "[[accumulator]]\nwhen = 'status > 1 and bytes < 2 or'\n[[accumulator]]",
         "job.steps = ['shuffle', 'add']\naccumulator = [{ kind = 'sum', of = 'count' }, { when = \
          'status > 1' }]",
         "job.steps = []\n[[accumulator]]\nkind = 'histogram'\nbounds = [2, 1]",

@@ -56,7 +56,7 @@ fn axes_move_together_and_exclusions_remove_points() {
 #[test]
 fn named_things_and_lists_can_be_swept() {
     let sweep = sweep(
-        "[[accumulator]]\nname = 'a.b'\nk = 3\n[sweep]\n'accumulator.a.b.kind' = ['count', 'top-k']\n\
+        "[broadcasts.geo]\n[[accumulator]]\nname = 'a.b'\nk = 3\n[sweep]\n'accumulator.a.b.kind' = ['count', 'top-k']\n\
          'job.steps' = [['add', 'cache']]\n'spark.conf.\"spark.x\"' = [1]\n'broadcasts.geo.lazy' = [true]",
     );
     assert_eq!(labels(&sweep), ["count add,cache 1 true", "top-k add,cache 1 true"]);

@@ -11,8 +11,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The state of set, count-by-key and top-k, which differ only in how they are read. Like Spark's
- * own OpenHashMap it probes flat arrays, since a HashMap's nodes would cost more cache misses.
+ * The state of set, count-by-key, sum-by-key and top-k: a number for each key. Like Spark's own
+ * OpenHashMap it probes flat arrays, since a HashMap's nodes would cost more cache misses.
  */
 final class KeyCounts extends StateAccumulator.OfTexts {
   private static final long serialVersionUID = 1;
@@ -20,15 +20,17 @@ final class KeyCounts extends StateAccumulator.OfTexts {
 
   private final String kind;
   private final int k;
+  private final int scale;
   private transient int size;
   /** A power of two of slots, at most half of them used. */
   private transient String[] keys;
   private transient int[] hashes;
   private transient long[] counts;
 
-  KeyCounts(String kind, int k) {
+  KeyCounts(String kind, int k, int scale) {
     this.kind = kind;
     this.k = k;
+    this.scale = scale;
     clear(0);
   }
 
@@ -42,7 +44,7 @@ final class KeyCounts extends StateAccumulator.OfTexts {
 
   @Override
   KeyCounts zero() {
-    return new KeyCounts(kind, k);
+    return new KeyCounts(kind, k, scale);
   }
 
   @Override
@@ -53,6 +55,10 @@ final class KeyCounts extends StateAccumulator.OfTexts {
   @Override
   void add(String key) {
     add(key, key.hashCode(), 1);
+  }
+
+  void add(String key, long units) {
+    add(key, key.hashCode(), units);
   }
 
   private void add(String key, int hash, long times) {
@@ -110,8 +116,11 @@ final class KeyCounts extends StateAccumulator.OfTexts {
     if (kind.equals("set")) {
       return Json.ok(slots().sorted(byKey).map(slot -> keys[slot]).collect(Collectors.toList()));
     }
-    if (kind.equals("count-by-key")) {
-      return Json.ok(slots().collect(Collectors.toMap(slot -> keys[slot], slot -> counts[slot])));
+    if (!kind.equals("top-k")) {
+      return Json.ok(
+          slots()
+              .collect(
+                  Collectors.toMap(slot -> keys[slot], slot -> Kinds.total(counts[slot], scale))));
     }
     return Json.ok(
         slots()

@@ -1,5 +1,6 @@
 package castally;
 
+import java.math.BigDecimal;
 import java.util.function.Consumer;
 import org.apache.spark.SparkContext;
 import org.apache.spark.util.AccumulatorV2;
@@ -39,12 +40,21 @@ final class Kinds {
       case "histogram":
         return new Summaries.Histogram(wanted.bounds);
       default:
-        return new KeyCounts(wanted.kind, wanted.k);
+        return new KeyCounts(wanted.kind, wanted.k, wanted.by == null ? 0 : wanted.scale);
     }
   }
 
-  static Object read(AccumulatorV2<?, ?> accumulator) {
+  /** A sum of units of the last of {@code scale} decimal places, as a Long if it is whole. */
+  static Object total(long units, int scale) {
+    BigDecimal total = BigDecimal.valueOf(units, scale);
+    return total.stripTrailingZeros().scale() > 0 ? total.doubleValue() : (Object) total.longValue();
+  }
+
+  static Object read(Point.Accumulator wanted, AccumulatorV2<?, ?> accumulator) {
     Object value = accumulator.value();
+    if (wanted.kind.equals("sum")) {
+      return Json.ok(total((Long) value, wanted.scale));
+    }
     if (value instanceof StateAccumulator.State) {
       return ((StateAccumulator.State) value).reading();
     }
@@ -53,11 +63,18 @@ final class Kinds {
   }
 
   /** Adds the cells of a batch. A null column stands for the records' counts. */
-  static void add(String kind, AccumulatorV2<?, ?> to, Batch batch, Input.Column column) {
+  static void add(
+      Point.Accumulator wanted,
+      AccumulatorV2<?, ?> to,
+      Batch batch,
+      Input.Column column,
+      Input.Column by) {
+    String kind = wanted.kind;
+    long one = (long) Math.pow(10, wanted.scale);
     if (kind.equals("count")) {
       count((LongAccumulator) to, batch);
     } else if (kind.equals("sum")) {
-      sum((LongAccumulator) to, batch, column);
+      sum((LongAccumulator) to, batch, column, one);
     } else if (kind.equals("float-sum")) {
       sum((DoubleAccumulator) to, batch, column);
     } else if (kind.equals("list")) {
@@ -66,7 +83,9 @@ final class Kinds {
       texts(list::add, batch, column);
     } else {
       synchronized (to) {
-        if (to.value() instanceof StateAccumulator.OfTexts) {
+        if (by != null) {
+          sumByKey((KeyCounts) to.value(), batch, column, by, one);
+        } else if (to.value() instanceof StateAccumulator.OfTexts) {
           texts(((StateAccumulator.OfTexts) to.value())::add, batch, column);
         } else {
           numbers((StateAccumulator.OfNumbers) to.value(), batch, column);
@@ -81,16 +100,26 @@ final class Kinds {
     }
   }
 
-  private static void sum(LongAccumulator to, Batch batch, Input.Column column) {
+  private static void sum(LongAccumulator to, Batch batch, Input.Column column, long one) {
     for (int i = 0; i < batch.size; i++) {
       // A missing cell is 0.
-      to.add(column == null ? batch.count(i) : column.ints[batch.row(i)]);
+      to.add(column == null ? batch.count(i) * one : column.ints[batch.row(i)]);
     }
   }
 
   private static void sum(DoubleAccumulator to, Batch batch, Input.Column column) {
     for (int i = 0; i < batch.size; i++) {
       to.add(column == null ? batch.count(i) : column.number(batch.row(i)));
+    }
+  }
+
+  private static void sumByKey(
+      KeyCounts to, Batch batch, Input.Column column, Input.Column by, long one) {
+    for (int i = 0; i < batch.size; i++) {
+      int row = batch.row(i);
+      if (by.texts[row] != Input.BLANK && (column == null || column.hasNumber(row))) {
+        to.add(by.texts[row], column == null ? batch.count(i) * one : column.ints[row]);
+      }
     }
   }
 

@@ -124,6 +124,13 @@ final class Summaries {
       counts[found < 0 ? -found - 1 : found]++;
     }
 
+    /** Rounds up, so that no number moves into a lower bucket. */
+    @Override
+    void add(long number) {
+      double nearest = number;
+      add((long) nearest < number ? Math.nextUp(nearest) : nearest);
+    }
+
     @Override
     void merge(StateAccumulator.State other) {
       Arrays.setAll(counts, bucket -> counts[bucket] + ((Histogram) other).counts[bucket]);

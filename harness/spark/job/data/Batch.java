@@ -1,6 +1,7 @@
 package castally;
 
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.function.LongFunction;
@@ -118,8 +119,20 @@ final class Batch implements Serializable {
     return new Batch(size, first, rows, counts, hits);
   }
 
-  Batch where(Condition condition) {
-    if (condition.always()) {
+  /** The same records, as rows 0, 1, 2 and so on of a table of their own. */
+  Batch renumbered() {
+    return new Batch(size, 0, null, counts, hits);
+  }
+
+  /** Undoes {@link #renumbered} for records that came of {@code original}. */
+  Batch withRowsOf(Batch original) {
+    int[] originalRows = new int[size];
+    Arrays.setAll(originalRows, i -> original.row(row(i)));
+    return new Batch(size, 0, originalRows, counts, hits);
+  }
+
+  Batch where(Condition.Test condition) {
+    if (condition == Condition.ALWAYS) {
       return this;
     }
     int[] keptRows = new int[size];

@@ -29,12 +29,13 @@ final class PointData {
 
   final Point point;
   final Input input;
-  /** The key of each row, if the job uses keys. */
+  /** The key of each row, if the job shuffles or ranks. */
   final String[] keys;
 
   private final Path folder;
   private final Map<List<Integer>, List<Point.Fault>> faults;
   private final Map<String, List<Object[]>> rows = new ConcurrentHashMap<>();
+  private final Map<String, Contents> residents = new ConcurrentHashMap<>();
 
   PointData(Path folder) throws IOException {
     this.folder = folder;
@@ -42,10 +43,22 @@ final class PointData {
     try (InputStream stream = open("input")) {
       input = new Input(stream);
     }
-    keys = input.columns.containsKey(point.key) ? input.columns.get(point.key).texts : null;
-    point.steps.stream().filter(step -> step.keep != null).forEach(step -> step.keep.bind(input));
-    point.accumulators.forEach(accumulator -> accumulator.when.bind(input));
+    keys = texts(point.key);
     faults = point.faults.stream().collect(Collectors.groupingBy(fault -> fault.moment));
+  }
+
+  private String[] texts(String column) {
+    return input.columns.containsKey(column) ? input.columns.get(column).texts : null;
+  }
+
+  /** The key of each row for lookups in a table, if that has keys. */
+  String[] keys(int table) {
+    return texts(point.tables.get(table).key);
+  }
+
+  /** A table from this host's disk, which is read once. */
+  Contents resident(String file) {
+    return residents.computeIfAbsent(file, this::read);
   }
 
   List<Point.Fault> faultsAt(Integer... moment) {

@@ -57,15 +57,6 @@ final class Attempt implements Serializable {
     }
   }
 
-  void add(int[] indices, Batch batch, boolean shuffled) {
-    for (int index : indices) {
-      Point.Accumulator wanted = data.point.accumulators.get(index);
-      boolean counts = shuffled && "count".equals(wanted.of);
-      Input.Column column = counts ? null : data.input.columns.get(wanted.of);
-      Kinds.add(wanted.kind, accumulators[index], batch.where(wanted.when), column);
-    }
-  }
-
   /** Whether the attempt itself, and not the driver, brings a fault about. */
   static boolean injects(Point.Fault fault) {
     boolean here = fault.executor == null && fault.partition == null;

@@ -18,10 +18,11 @@ final class Actions {
   private Actions() {}
 
   /** Returns when the job is done. Putting its answer in the harness's form is left for later. */
-  static Supplier<Object> run(Point.Action action, JavaRDD<Batch> records, Attempt attempt) {
+  static Supplier<Object> run(
+      Point.Action action, JavaRDD<Batch> records, Attempt attempt, Source[] joined) {
     Point point = attempt.handle.get().point;
     int step = point.steps.size();
-    var end = new Position(point, step);
+    var end = new Position(point, action.route, action.route.length);
     switch (action.kind) {
       case "count":
         long count = count(records, attempt, end.stage);
@@ -31,8 +32,9 @@ final class Actions {
             batches -> {
               attempt.begin(end.stage);
               attempt.trace.add(step);
+              var work = new Work(attempt, attempt.action.accumulators, null, end, joined);
               while (batches.hasNext()) {
-                attempt.add(attempt.action.accumulators, batches.next(), end.shuffled);
+                work.apply(batches.next());
                 attempt.partWay();
               }
             });

@@ -12,19 +12,24 @@ final class Chain implements FlatMapFunction<Iterator<Batch>, Batch> {
   private final int first;
   /** One for each step, null but for lookups. */
   private final Source[] sources;
+  private final Source[] joined;
 
-  Chain(Attempt attempt, Position position, int first, Source[] sources) {
+  Chain(Attempt attempt, Position position, int first, Source[] sources, Source[] joined) {
     this.attempt = attempt;
     this.position = position;
     this.first = first;
     this.sources = sources;
+    this.joined = joined;
   }
 
   @Override
   public Iterator<Batch> call(Iterator<Batch> upstream) {
     attempt.begin(position.stage);
+    Work[] works = new Work[sources.length];
     for (int i = 0; i < sources.length; i++) {
       attempt.trace.add(first + i);
+      Point.Step step = attempt.data.point.steps.get(first + i);
+      works[i] = new Work(attempt, step.accumulators, step.keep, position, joined);
     }
     int most = position.batchSize(attempt);
     Iterator<Batch> batches =
@@ -40,7 +45,7 @@ final class Chain implements FlatMapFunction<Iterator<Batch>, Batch> {
 
       @Override
       public Batch next() {
-        Batch batch = apply(batches.next());
+        Batch batch = apply(batches.next(), works);
         if (last) {
           attempt.partWay();
         }
@@ -49,17 +54,13 @@ final class Chain implements FlatMapFunction<Iterator<Batch>, Batch> {
     };
   }
 
-  private Batch apply(Batch input) {
+  private Batch apply(Batch input, Work[] works) {
     Batch batch = input;
     for (int i = 0; i < sources.length; i++) {
-      Point.Step step = attempt.data.point.steps.get(first + i);
       if (sources[i] != null) {
         batch = sources[i].lookUp(batch, attempt.data);
       }
-      attempt.add(step.accumulators, batch, position.shuffled);
-      if (step.keep != null) {
-        batch = batch.where(step.keep);
-      }
+      batch = works[i].apply(batch);
     }
     return batch;
   }

@@ -1,9 +1,10 @@
 package castally;
 
 import java.io.Serializable;
-import java.util.List;
+import java.util.Arrays;
+import java.util.stream.Stream;
 
-/** Where a function stands in its job: just before a given step. */
+/** Where a function stands in its job: after the first steps of a route. */
 final class Position implements Serializable {
   private static final long serialVersionUID = 1;
 
@@ -11,35 +12,35 @@ final class Position implements Serializable {
   /** Whether records have counts of their own. */
   final boolean shuffled;
 
-  private final boolean lastStage;
-  private final boolean cachedLater;
-  /** Whether no step but a cache follows in this stage. */
-  private final boolean lastSteps;
+  private final int passed;
 
-  Position(Point point, int step) {
-    List<Point.Step> before = point.steps.subList(0, step);
-    List<Point.Step> after = point.steps.subList(step, point.steps.size());
-    stage = (int) before.stream().filter(other -> startsStage(point, other)).count();
-    shuffled = before.stream().anyMatch(other -> other.kind.equals("shuffle"));
-    lastStage = after.stream().noneMatch(other -> startsStage(point, other));
-    cachedLater = after.stream().anyMatch(other -> other.kind.equals("cache"));
-    lastSteps =
-        after.stream()
-            .takeWhile(other -> !startsStage(point, other))
-            .allMatch(other -> other.kind.equals("cache"));
+  Position(Point point, int[] route, int passed) {
+    this.passed = passed;
+    stage = (int) steps(point, route).limit(passed).filter(step -> step.endsStage).count();
+    shuffled = steps(point, route).limit(passed).anyMatch(step -> step.kind.equals("shuffle"));
   }
 
-  private static boolean startsStage(Point point, Point.Step step) {
-    return step.kind.equals("shuffle")
-        || step.kind.equals("lookup") && point.lookup.equals("shuffle-join");
+  private static Stream<Point.Step> steps(Point point, int[] route) {
+    return Arrays.stream(route).mapToObj(point.steps::get);
+  }
+
+  /** The steps that follow, which depend on the branch whose action is running. */
+  private Stream<Point.Step> after(Attempt attempt) {
+    return steps(attempt.data.point, attempt.action.route).skip(passed);
   }
 
   /** Records go singly where a take pulls them, so that it stops where it would in any job. */
   int batchSize(Attempt attempt) {
-    return lastStage && !cachedLater && attempt.takes() ? 1 : Batch.RECORDS;
+    boolean pulled =
+        attempt.takes()
+            && after(attempt).noneMatch(step -> step.endsStage || step.kind.equals("cache"));
+    return pulled ? 1 : Batch.RECORDS;
   }
 
+  /** Whether no step but a cache follows in this stage. */
   boolean endsStage(Attempt attempt) {
-    return lastSteps && !(lastStage && attempt.action.kind.equals("foreach"));
+    boolean lastStage = after(attempt).noneMatch(step -> step.endsStage);
+    return after(attempt).takeWhile(step -> !step.endsStage).allMatch(it -> it.kind.equals("cache"))
+        && !(lastStage && attempt.action.kind.equals("foreach"));
   }
 }

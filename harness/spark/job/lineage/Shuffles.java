@@ -32,13 +32,13 @@ final class Shuffles {
   }
 
   static JavaRDD<Batch> join(
-      JavaRDD<Batch> records, JavaRDD<Object[]> table, Attempt attempt, int stage) {
+      JavaRDD<Batch> records, JavaRDD<Object[]> table, int index, Attempt attempt, int stage) {
     // Each record travels with its place in the stage, as blocks are fetched in any order.
     JavaPairRDD<String, long[]> keyed =
         records.mapPartitionsToPair(
             batches -> {
               attempt.begin(stage);
-              String[] keys = attempt.data.keys;
+              String[] keys = attempt.data.keys(index);
               long[] place = {(long) TaskContext.getPartitionId() << 32};
               return Batch.scatter(
                   batches,

@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.CRC32;
 
 /** A table in the form that a Spark programmer would broadcast. */
 abstract class Contents implements Serializable {
@@ -33,6 +34,13 @@ abstract class Contents implements Serializable {
 
   /** Whether a well-formed row hits. Only tables with keys look at {@code keys}. */
   abstract boolean hits(int row, String[] keys);
+
+  abstract long digest();
+
+  /** What a map holds for a key, or null. */
+  String value(String key) {
+    throw new UnsupportedOperationException("only a map has values");
+  }
 
   /** Each key, followed by its fields. */
   List<Object[]> rows() {
@@ -63,6 +71,16 @@ abstract class Contents implements Serializable {
     @Override
     boolean hits(int row, String[] keys) {
       return map.containsKey(keys[row]);
+    }
+
+    @Override
+    long digest() {
+      return map.entrySet().stream().mapToLong(it -> Digest.of(it.getKey(), it.getValue())).sum();
+    }
+
+    @Override
+    String value(String key) {
+      return map.get(key);
     }
 
     @Override
@@ -125,6 +143,13 @@ abstract class Contents implements Serializable {
     }
 
     @Override
+    long digest() {
+      return Arrays.stream(places)
+          .mapToLong(it -> Digest.of(it.key, it.name, it.latitude, it.longitude))
+          .sum();
+    }
+
+    @Override
     List<Object[]> rows() {
       List<Object[]> rows = new ArrayList<>(places.length);
       for (Place place : places) {
@@ -152,6 +177,15 @@ abstract class Contents implements Serializable {
     abstract A read(Wire wire, int count) throws IOException;
 
     abstract boolean isHigh(A part, int index);
+
+    abstract void update(CRC32 crc, A part);
+
+    @Override
+    long digest() {
+      var crc = new CRC32();
+      parts.forEach(part -> update(crc, part));
+      return crc.getValue();
+    }
 
     @Override
     long entries() {
@@ -181,6 +215,11 @@ abstract class Contents implements Serializable {
     boolean isHigh(double[] part, int index) {
       return part[index] >= 0.5;
     }
+
+    @Override
+    void update(CRC32 crc, double[] part) {
+      Digest.update(crc, part);
+    }
   }
 
   static final class Bytes extends Flat<byte[]> {
@@ -198,6 +237,11 @@ abstract class Contents implements Serializable {
     @Override
     boolean isHigh(byte[] part, int index) {
       return part[index] < 0;
+    }
+
+    @Override
+    void update(CRC32 crc, byte[] part) {
+      crc.update(part);
     }
   }
 }

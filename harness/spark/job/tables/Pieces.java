@@ -49,6 +49,12 @@ final class Pieces {
     }
   }
 
+  /** Whether this JVM has fetched a broadcast. */
+  static boolean isHeld(Broadcast<?> broadcast) {
+    var first = new BroadcastBlockId(broadcast.id(), "piece0");
+    return SparkEnv.get().blockManager().getStatus(first).isDefined();
+  }
+
   void destroy() {
     if (broadcast.isValid()) {
       broadcast.destroy(true);

@@ -2,12 +2,14 @@ package castally;
 
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import org.apache.spark.broadcast.Broadcast;
 
 /** Where a lookup step finds one version of a table. */
 final class Source implements Serializable {
   private static final long serialVersionUID = 1;
 
+  final int table;
   final int version;
   final String file;
   /** Empty if the table is captured, or read from its file. */
@@ -18,9 +20,10 @@ final class Source implements Serializable {
   /** What this task has fetched so far. */
   private transient Contents[] shards;
 
-  Source(Point.Table table, int version) {
+  Source(Point point, int table, int version) {
+    this.table = table;
     this.version = version;
-    file = table.version(version).file;
+    file = point.tables.get(table).version(version).file;
   }
 
   Contents shard(int index, PointData data) {
@@ -39,15 +42,39 @@ final class Source implements Serializable {
   Batch lookUp(Batch batch, PointData data) {
     boolean[] hits = new boolean[batch.size];
     int count = count();
+    String[] keys = data.keys(table);
     Contents whole = count == 1 ? shard(0, data) : null;
     for (int i = 0; i < batch.size; i++) {
       int row = batch.row(i);
       if (!data.input.isMalformed(row)) {
-        Contents table = count == 1 ? whole : shard(Keys.partition(data.keys[row], count), data);
-        hits[i] = table.hits(row, data.keys);
+        Contents shard = count == 1 ? whole : shard(Keys.partition(keys[row], count), data);
+        hits[i] = shard.hits(row, keys);
       }
     }
     return batch.withHits(hits);
+  }
+
+  /** What the table holds for a row's key, or null. */
+  String value(int row, PointData data) {
+    if (data.input.isMalformed(row)) {
+      return null;
+    }
+    String key = data.keys(table)[row];
+    if (broadcasts.isEmpty() && captured.isEmpty()) {
+      return data.resident(file).value(key);
+    }
+    return shard(count() == 1 ? 0 : Keys.partition(key, count()), data).value(key);
+  }
+
+  /** The digest of each shard, by its number, that this executor holds. It fetches none. */
+  HashMap<Integer, Long> digests() {
+    var digests = new HashMap<Integer, Long>();
+    for (int index = 0; index < broadcasts.size() + captured.size(); index++) {
+      if (broadcasts.isEmpty() || Pieces.isHeld(broadcasts.get(index))) {
+        digests.put(index, shard(index, null).digest());
+      }
+    }
+    return digests;
   }
 
   private int count() {

@@ -1,6 +1,7 @@
 package castally;
 
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
@@ -9,6 +10,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.joins.HashedRelation;
@@ -21,19 +23,19 @@ final class SqlJoin {
   private final Attempt attempt;
   private final Position position;
 
-  /** {@code fields} is the schema of the table's rows, as DDL, starting with {@code key}. */
   SqlJoin(
       JavaRDD<Batch> records,
       JavaRDD<Object[]> table,
-      String fields,
+      int index,
       Attempt attempt,
       Position at) {
     this.attempt = attempt;
     position = at;
+    String fields = attempt.handle.get().point.tables.get(index).fields;
     SparkSession session = SparkSession.builder().getOrCreate();
     Dataset<Row> left =
         session.createDataFrame(
-            rows(records, attempt, at), StructType.fromDDL("wanted STRING, record BIGINT"));
+            rows(records, index, attempt, at), StructType.fromDDL("wanted STRING, record BIGINT"));
     Dataset<Row> right =
         session.createDataFrame(table.map(RowFactory::create), StructType.fromDDL(fields));
     // Every column is used, or the optimizer would broadcast the keys alone.
@@ -77,17 +79,32 @@ final class SqlJoin {
     return relation.asReadOnlyCopy().keys().size();
   }
 
-  private static JavaRDD<Row> rows(JavaRDD<Batch> records, Attempt attempt, Position at) {
+  /** Of the rows that the relation holds: two texts each, then any doubles. */
+  static long digest(HashedRelation shared) {
+    HashedRelation relation = shared.asReadOnlyCopy();
+    long sum = 0;
+    for (var keys = relation.keys(); keys.hasNext(); ) {
+      InternalRow row = relation.getValue(keys.next());
+      Object[] cells = new Object[row.numFields()];
+      Arrays.setAll(cells, i -> i < 2 ? row.getUTF8String(i) : (Object) row.getDouble(i));
+      sum += Digest.of(cells);
+    }
+    return sum;
+  }
+
+  private static JavaRDD<Row> rows(
+      JavaRDD<Batch> records, int table, Attempt attempt, Position at) {
     return records.mapPartitions(
         batches -> {
           attempt.begin(at.stage);
           PointData data = attempt.data;
+          String[] keys = data.keys(table);
           return Batch.scatter(
               batches,
               record -> {
                 int row = Packed.row(record);
                 // A null key matches nothing.
-                String key = data.input.isMalformed(row) ? null : data.keys[row];
+                String key = data.input.isMalformed(row) ? null : keys[row];
                 return RowFactory.create(key, record);
               });
         });

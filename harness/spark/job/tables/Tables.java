@@ -2,10 +2,12 @@ package castally;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.execution.joins.HashedRelation;
@@ -21,7 +23,9 @@ final class Tables {
   private final List<Pieces> made = new ArrayList<>();
   private final List<Pieces> joins = new ArrayList<>();
   /** By version and then table, which is the order that the harness expects. */
-  private final Map<Long, Object> seen = new TreeMap<>();
+  private final Map<Long, Map<String, Object>> seen = new TreeMap<>();
+  /** The relation of each version whose first join has yet to be checked. */
+  private final Map<Long, Broadcast<HashedRelation>> unchecked = new TreeMap<>();
 
   Tables(Cluster cluster, OpenPoint visit, Tracer tracer) {
     this.tracer = tracer;
@@ -35,7 +39,14 @@ final class Tables {
     return current[table];
   }
 
-  Collection<Object> seen() {
+  /** By table, the current version of each whose columns the scenario uses. */
+  Source[] joined() {
+    Source[] joined = new Source[current.length];
+    point.found.values().forEach(found -> joined[found.table] = current[found.table]);
+    return joined;
+  }
+
+  Collection<Map<String, Object>> seen() {
     return seen.values();
   }
 
@@ -47,10 +58,10 @@ final class Tables {
   void advance(int segment) throws Exception {
     for (int index = 0; index < current.length; index++) {
       Point.Table table = point.tables.get(index);
-      int version = point.stream && table.reloadEvery > 0 ? segment / table.reloadEvery : 0;
+      int version = version(table, segment);
       Source old = current[index];
       if (old == null || old.version != version) {
-        current[index] = new Source(table, version);
+        current[index] = new Source(point, index, version);
         if (point.lookup.equals("broadcast")) {
           publish(index);
         }
@@ -59,6 +70,41 @@ final class Tables {
         }
       }
     }
+  }
+
+  private int version(Point.Table table, int segment) {
+    return point.stream && table.reloadEvery > 0 ? segment / table.reloadEvery : 0;
+  }
+
+  /** Records what executors hold of the tables that are let go after a segment, before the last. */
+  void checkCopiesAfter(int segment) {
+    for (int index = 0; index < current.length; index++) {
+      if (version(point.tables.get(index), segment + 1) != current[index].version) {
+        checkCopies(index);
+      }
+    }
+  }
+
+  /** Records what executors hold of each table's current version. */
+  void checkCopies() {
+    IntStream.range(0, current.length).forEach(this::checkCopies);
+  }
+
+  private void checkCopies(int index) {
+    Source source = current[index];
+    if (point.lookup.equals("broadcast")) {
+      recordCopies(order(index), cluster.everywhere(source::digests));
+    }
+  }
+
+  private void recordCopies(long order, Map<Integer, Map<Integer, Long>> byExecutor) {
+    List<Object> copies = new ArrayList<>();
+    byExecutor.forEach(
+        (executor, digests) ->
+            digests.forEach(
+                (shard, digest) ->
+                    copies.add(Map.of("executor", executor, "shard", shard, "digest", digest))));
+    seen.get(order).put("copies", copies);
   }
 
   private void publish(int index) throws Exception {
@@ -102,7 +148,7 @@ final class Tables {
     Point.Table table = point.tables.get(index);
     JavaRDD<Object[]> rows = rows(index, cluster.spark.defaultParallelism());
     AtomicLong collected = tracer.resultBytes(rows.id());
-    var join = new SqlJoin(records, rows, table.fields, attempt, at);
+    var join = new SqlJoin(records, rows, index, attempt, at);
     long start = System.nanoTime();
     Broadcast<HashedRelation> relation = Pieces.cut(table, join::broadcast);
     long encode = System.nanoTime() - start;
@@ -122,6 +168,7 @@ final class Tables {
       Map<String, Object> broadcast = record(index, ready, encode, List.of(pieces), entries);
       sizes.forEach(size -> broadcast.put("decoded_bytes", size));
       broadcast.put("collected_bytes", collected);
+      unchecked.put(order(index), relation);
     }
     return join.joined();
   }
@@ -130,15 +177,27 @@ final class Tables {
   void joinTheRest(Attempt attempt) throws Exception {
     for (int index = 0; index < current.length; index++) {
       if (point.lookup.equals("sql") && !seen.containsKey(order(index))) {
-        joinInSql(index, cluster.spark.emptyRDD(), attempt, new Position(point, 0));
+        joinInSql(index, cluster.spark.emptyRDD(), attempt, new Position(point, new int[0], 0));
       }
     }
   }
 
-  /** Frees what the joins of a segment broadcast. */
+  /** Records what executors hold of the joins of a segment, and frees that. */
   void releaseJoins() {
+    unchecked.forEach(
+        (order, relation) -> recordCopies(order, cluster.everywhere(() -> digests(relation))));
+    unchecked.clear();
     joins.forEach(Pieces::destroy);
     joins.clear();
+  }
+
+  /** In a HashMap, since Kryo cannot read the immutable maps of Map.of. */
+  private static Map<Integer, Long> digests(Broadcast<HashedRelation> relation) {
+    Map<Integer, Long> digests = new HashMap<>();
+    if (Pieces.isHeld(relation)) {
+      digests.put(0, SqlJoin.digest(relation.value()));
+    }
+    return digests;
   }
 
   /** Frees the current version of each table. */
@@ -169,7 +228,8 @@ final class Tables {
             "table", point.tables.get(index).name,
             "version", current[index].version,
             "ready", Json.duration(ready),
-            "entries", entries);
+            "entries", entries,
+            "copies", List.of());
     if (!pieces.isEmpty()) {
       broadcast.put("encode", Json.duration(encode));
       broadcast.put("encoded_bytes", pieces.stream().mapToLong(shard -> shard.bytes).sum());

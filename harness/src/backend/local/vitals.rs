@@ -15,7 +15,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use crate::{
     Allocator,
     observation::{Leftover, ProcessSeen},
-    program::{Environment, Halt},
+    program::{Environment, Halt, digest_cpu},
 };
 
 /// Room for queues that have grown, and for the buffers of one connection.
@@ -58,12 +58,20 @@ impl Examine {
         if environment.scenario.job.lookup == LookupBy::ShuffleJoin && executor.is_some() {
             environment.tables.values().flatten().try_for_each(|table| table.kept().map(drop))?;
         }
+        if executor.is_some() {
+            environment.index_found_tables()?;
+        }
         let baseline = *BASELINE.get_or_init(usage);
         let cpu = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+        let cpu = cpu.saturating_sub(digest_cpu());
         let mut cpu_at_begin =
             CPU_AT_BEGIN.lock().map_err(|_| io::Error::other("an examination panicked"))?;
         let mut vitals = Vitals {
-            process: ProcessSeen { executor, cpu: cpu - *cpu_at_begin, peak_memory: 0 },
+            process: ProcessSeen {
+                executor,
+                cpu: cpu.saturating_sub(*cpu_at_begin),
+                peak_memory: 0,
+            },
             growth: Usage::default(),
         };
         match self {

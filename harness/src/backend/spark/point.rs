@@ -4,8 +4,9 @@ use std::{fs::File, io, path::Path};
 
 use castally_engine::fault::{Moment, Target};
 use castally_scenario::{
-    Accumulator, Action, BlockSize, Broadcast, Comparison, Condition, Fault, FaultKind, Operand,
-    Scenario, Segment, Shape, SparkApi, Step, Strategy, data::Data,
+    Accumulator, Action, BlockSize, Broadcast, Fault, FaultKind, Job, Number, Scenario, Segment,
+    Shape, SparkApi, Step, Strategy,
+    data::{Data, Question, Reads, Table},
 };
 use serde_json::{Value, json};
 
@@ -21,20 +22,22 @@ pub fn write(folder: &Path, scenario: &Scenario, data: &Data) -> io::Result<()> 
             contents.write_to(File::create(folder.join(&file))?)?;
             versions.push(json!({ "file": file, "digest": contents.digest() }));
         }
-        tables.push(table(scenario, name, settings, &versions));
+        tables.push(table(scenario, &data.input, name, settings, &versions));
     }
     let segments = scenario.segments(data.input.rows as u64);
     let point = json!({
-        "key": scenario.input.key,
+        "key": scenario.input.key.name(),
+        "found": found(scenario, &data.input),
+        "trunk": scenario.job.trunk().steps.end,
         "lookup": match scenario.spark.api {
             SparkApi::Rdd => json!(scenario.job.lookup),
             SparkApi::Sql => json!("sql"),
         },
         "stream": scenario.stream.is_some(),
         "tables": tables,
-        "steps": list(&scenario.job.steps, |one| step(scenario, one)),
-        "actions": list(&scenario.job.actions, action),
-        "accumulators": list(&scenario.accumulators, accumulator),
+        "steps": Value::from_iter((0..scenario.job.steps.len()).map(|it| step(scenario, &data.input, it))),
+        "actions": Value::from_iter((0..scenario.job.actions.len()).map(|it| action(&scenario.job, it))),
+        "accumulators": list(&scenario.accumulators, |it| accumulator(&data.input, it)),
         "segments": list(&segments, segment),
         "faults": list(&faults(scenario, &segments), fault),
     });
@@ -45,10 +48,17 @@ fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
     items.iter().map(convert).collect()
 }
 
-fn table(scenario: &Scenario, name: &str, table: &Broadcast, versions: &[Value]) -> Value {
+fn table(
+    scenario: &Scenario,
+    input: &Table,
+    name: &str,
+    table: &Broadcast,
+    versions: &[Value],
+) -> Value {
     let overridden = scenario.spark.conf.contains_key("spark.broadcast.blockSize");
     json!({
         "name": name,
+        "key": input.key_column(scenario, Some(name)),
         "versions": versions,
         "fields": match table.shape {
             Shape::Map => Some("key STRING, value STRING"),
@@ -67,78 +77,92 @@ fn table(scenario: &Scenario, name: &str, table: &Broadcast, versions: &[Value])
     })
 }
 
-fn step(scenario: &Scenario, step: &Step) -> Value {
+fn table_index(scenario: &Scenario, table: &str) -> Option<usize> {
+    scenario.broadcasts.keys().position(|name| name == table)
+}
+
+fn found(scenario: &Scenario, input: &Table) -> Value {
+    let column = |(name, found): (&String, &castally_scenario::data::Found)| {
+        let column = json!({
+            "table": table_index(scenario, &found.table),
+            "position": found.position,
+            "numeric": found.is_numeric(),
+            "fractions": found.has_fractions,
+            "scale": found.scale,
+        });
+        (name.clone(), column)
+    };
+    Value::Object(input.found.iter().map(column).collect())
+}
+
+fn step(scenario: &Scenario, input: &Table, index: usize) -> Value {
+    let step = &scenario.job.steps[index];
+    let mut written = json!({
+        "kind": step.operation(),
+        "ends_stage": scenario.job.ends_stage(index),
+        "accumulators": step.accumulators(),
+    });
     match step {
-        Step::Lookup { table } => {
-            let index = scenario.broadcasts.keys().position(|name| name == table);
-            json!({ "kind": "lookup", "table": index })
-        }
-        Step::Add { accumulators } => json!({ "kind": "add", "accumulators": accumulators }),
-        Step::Filter { keep, accumulators } => {
-            json!({ "kind": "filter", "keep": condition(keep), "accumulators": accumulators })
-        }
-        Step::Cache => json!({ "kind": "cache" }),
-        Step::Shuffle => json!({ "kind": "shuffle" }),
-        Step::Call { .. } => unreachable!("a point that calls Rust is unsupported"),
+        Step::Lookup { table } => written["table"] = json!(table_index(scenario, table)),
+        Step::Filter { keep, .. } => written["keep"] = question(&input.question(keep)),
+        _ => {}
     }
+    written
 }
 
-fn action(action: &Action) -> Value {
-    // No Java array holds more, and Spark's takeOrdered doubles its limit.
-    let limit = |count: u64| count.min(i32::MAX as u64 / 2);
-    match action {
-        Action::Count => json!({ "kind": "count" }),
-        Action::Collect => json!({ "kind": "collect" }),
-        Action::Foreach { accumulators } => {
-            json!({ "kind": "foreach", "accumulators": accumulators })
-        }
-        Action::Take(count) => json!({ "kind": "take", "limit": limit(*count) }),
-        Action::Top(count) => json!({ "kind": "top", "limit": limit((*count).into()) }),
-    }
+fn action(job: &Job, index: usize) -> Value {
+    let action = &job.actions[index];
+    let (kind, limit) = match *action {
+        Action::Count => ("count", 0),
+        Action::Collect => ("collect", 0),
+        Action::Foreach { .. } => ("foreach", 0),
+        Action::Take(count) => ("take", count),
+        Action::Top(count) => ("top", count.into()),
+    };
+    json!({
+        "kind": kind,
+        // No Java array holds more, and Spark's takeOrdered doubles its limit.
+        "limit": limit.min(i32::MAX as u64 / 2),
+        "accumulators": action.accumulators(),
+        "route": Vec::from_iter(job.route_to(job.action_step(index))),
+    })
 }
 
-fn accumulator(Accumulator { name, kind, when, of, k, bounds }: &Accumulator) -> Value {
+fn accumulator(input: &Table, accumulator: &Accumulator) -> Value {
+    let Accumulator { name, kind, when, of, by, k, bounds } = accumulator;
     json!({
         "name": name,
         "kind": kind,
-        "when": condition(when),
+        "when": question(&input.question(when)),
         "of": of,
+        "by": by,
+        "scale": input.cell_type(accumulator, Reads::Decimals).scale(),
         "k": k.unwrap_or(DEFAULT_K).min(i32::MAX as u32),
         "bounds": bounds.as_deref().unwrap_or_default(),
     })
 }
 
-fn condition(condition: &Condition) -> Value {
-    let (column, comparison, operand) = match condition {
-        Condition::Always => return json!({ "kind": "ALWAYS" }),
-        Condition::Hit => return json!({ "kind": "HIT" }),
-        Condition::Miss => return json!({ "kind": "MISS" }),
-        Condition::Malformed => return json!({ "kind": "MALFORMED" }),
-        Condition::Compare { column, comparison, operand } => (column, comparison, operand),
-    };
-    // For a cell that is less than, equal to and greater than the operand.
-    let accepts = match comparison {
-        Comparison::Less => [true, false, false],
-        Comparison::AtMost => [true, true, false],
-        Comparison::Equal => [false, true, false],
-        Comparison::NotEqual => [true, false, true],
-        Comparison::AtLeast => [false, true, true],
-        Comparison::Greater => [false, false, true],
-        Comparison::Matches => {
-            let pattern = match operand {
-                Operand::Text(text) => text.clone(),
-                Operand::Number(number) => number.to_string(),
-            };
-            return json!({ "kind": "PATTERN", "column": column, "text": pattern });
+fn question(asked: &Question<String>) -> Value {
+    match asked {
+        Question::Hit(wanted) => json!({ "kind": "HIT", "wanted": wanted }),
+        Question::Malformed(wanted) => json!({ "kind": "MALFORMED", "wanted": wanted }),
+        Question::Number(column, accepts, Number::Whole(whole)) => {
+            json!({ "kind": "WHOLE", "column": column, "accepts": accepts, "whole": whole })
         }
-    };
-    match operand {
-        Operand::Number(number) => {
-            json!({ "kind": "NUMBER", "column": column, "number": number, "accepts": accepts })
+        Question::Number(column, accepts, Number::Float(float)) => {
+            json!({ "kind": "FLOAT", "column": column, "accepts": accepts, "number": float })
         }
-        Operand::Text(text) => {
-            json!({ "kind": "TEXT", "column": column, "text": text, "accepts": accepts })
+        Question::Text(column, accepts, text) => {
+            json!({ "kind": "TEXT", "column": column, "accepts": accepts, "text": text })
         }
+        Question::Pattern(column, wanted, pattern) => {
+            json!({ "kind": "PATTERN", "column": column, "wanted": wanted, "text": pattern.as_str() })
+        }
+        Question::Columns(column, accepts, other) => {
+            json!({ "kind": "COLUMNS", "column": column, "accepts": accepts, "other": other })
+        }
+        Question::All(parts) => json!({ "kind": "ALL", "parts": list(parts, question) }),
+        Question::Any(parts) => json!({ "kind": "ANY", "parts": list(parts, question) }),
     }
 }
 

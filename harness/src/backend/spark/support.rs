@@ -16,13 +16,14 @@ use crate::backend::Support;
 /// The JIT compiler needs two passes over the hot loops.
 const WARMUP: u32 = 2;
 
-const KINDS: [&str; 11] = [
+const KINDS: [&str; 12] = [
     "count",
     "sum",
     "float-sum",
     "list",
     "set",
     "count-by-key",
+    "sum-by-key",
     "top-k",
     "min",
     "max",
@@ -63,7 +64,7 @@ pub fn of(scenario: &Scenario) -> Support {
     Support {
         unsupported: [unsupported_cluster(scenario), unsupported_job(scenario), tables.collect()]
             .concat(),
-        ignored_keys: ignored_keys(scenario),
+        ignored_keys: scenario.with_shared_keys(ignored_keys(scenario)),
         shared_setup: format!("{:016x}", setup.finish()),
         simulated: false,
         spark_semantics: true,

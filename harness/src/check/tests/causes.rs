@@ -100,7 +100,10 @@ fn spark_rules_allow_only_what_the_attempts_explain_and_only_under_sparks_counti
 #[test]
 fn an_expected_number_must_be_the_value() {
     let expecting = |mut case: Case| {
-        case.scenario.expect.accumulators.insert("total".into(), Allowed::Number(12.0));
+        case.scenario
+            .expect
+            .accumulators
+            .insert("total".into(), Allowed::Number(castally_scenario::Number::Whole(12)));
         case
     };
     expecting(counted_twice(12)).passes();

@@ -272,7 +272,8 @@ pub(in crate::plan) fn contents(
     scenario: &Scenario,
     mut table: Broadcast,
 ) -> Result<Arc<Contents>, Failure> {
-    table.key = table.file.as_ref().map(|_| table.key.unwrap_or(scenario.input.key.clone()));
+    table.key = table.file.as_ref().map(|_| table.file_key(&scenario.input).clone());
+    table.lookup_by = None;
     (table.reload_every, table.reload_files) = (None, Vec::new());
     let broadcasts = BTreeMap::from([(MAIN_TABLE.into(), table)]);
     let mut alone = Scenario { seed: scenario.seed, broadcasts, ..Scenario::default() };

@@ -48,16 +48,23 @@ pub fn own(calibrator: &mut Calibrator, sample: Option<&Sample>) -> Result<OwnJo
         (scenario.broadcasts.pop_first(), if calibrator.quick { 1 << 10 } else { TABLE_BYTES });
     let sent = sent.map(|(_, table)| table).unwrap_or_default();
     let table = |(name, table): (&String, &Broadcast)| {
-        let (file, key, shape) = (table.file.clone(), table.key.clone(), table.shape);
+        let Broadcast { file, escape, key, lookup_by, shape, .. } = table.clone();
         let size = Size(table.size.0.min(most));
-        (name.clone(), Broadcast { file, key, shape, size, entries: None, ..sent.clone() })
+        (
+            name.clone(),
+            Broadcast { file, escape, key, lookup_by, shape, size, entries: None, ..sent.clone() },
+        )
     };
     scenario.broadcasts = own.broadcasts.iter().map(table).collect();
     (scenario.input, scenario.accumulators) = (own.input.clone(), own.accumulators.clone());
     let adds = own.job.actions.iter().find(|it| matches!(it, Action::Foreach { .. }));
     scenario.job = Job {
         steps: own.job.steps.clone(),
-        actions: vec![adds.cloned().unwrap_or(Action::Count)],
+        actions: match own.job.branches.is_empty() {
+            true => vec![adds.cloned().unwrap_or(Action::Count)],
+            false => own.job.actions.clone(),
+        },
+        branches: own.job.branches.clone(),
         lookup: own.job.lookup,
         accumulator_limit: own.job.accumulator_limit,
         ..Job::default()
@@ -117,7 +124,7 @@ fn merge_per_byte(calibrator: &mut Calibrator, driver_per_task: f64) -> Result<f
     let mut scenario = bare(calibrator);
     scenario.input.records = if calibrator.quick { QUICK_RECORDS } else { RECORDS / 2 };
     scenario.job.steps = vec![Step::Add { accumulators: vec![0] }];
-    let (kind, of) = ("count-by-key".into(), Some(scenario.input.key.clone()));
+    let (kind, of) = ("count-by-key".into(), Some(scenario.input.key.name()));
     scenario.accumulators = vec![Accumulator { kind, of, ..Accumulator::default() }];
     let data = calibrator.data(&scenario)?;
     let mut in_parts = |partitions: u32| -> Result<(f64, f64), Failure> {

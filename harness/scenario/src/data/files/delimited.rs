@@ -5,38 +5,53 @@ use std::io::{self, Cursor, Read};
 use csv::ByteRecord;
 
 use super::{
-    LONGEST_ROW,
+    LONGEST_ROW, Origin,
     header::{self, Layout, filled, is_blank},
     parts::Part,
+    quoting::Scanner,
     rows::{Picker, Place, Sink, Wanted, same_name, utf8},
 };
-use crate::data::{DataError, error::quoted};
+use crate::{
+    Escape,
+    data::{DataError, error::quoted},
+};
 
 /// The bytes in which to look for the header.
 const HEAD: u64 = 1 << 20;
 
-pub(super) fn read(part: &Part, wanted: Wanted, sink: &mut impl Sink) -> Result<(), DataError> {
-    let (mut text, mut head) = (part.open_text()?, Vec::new());
-    text.by_ref().take(HEAD).read_to_end(&mut head).map_err(|error| part.error(error))?;
-    let Layout { separator, titles } = header::find(&head, wanted.columns);
+/// What spreadsheets write in the first cell of a row of totals.
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "subtotal", "sum", "total result"];
+
+pub(super) fn read(
+    part: &Part,
+    origin: &Origin,
+    wanted: Wanted,
+    sink: &mut impl Sink,
+) -> Result<(), DataError> {
+    let mut rows = open(part, origin.escape, wanted.columns)?;
+    let Layout { separator, .. } = rows.layout;
     if separator == b';' {
         sink.expect_grouping_points();
     }
-    let source = Recent { source: Cursor::new(head).chain(text), bytes: vec![], start: 0, keep: 0 };
-    let mut rows = Rows { part, separator, reader: header::reader(separator, source) };
-
-    let (place, header) = rows.header(titles)?;
-    let names = names(&header, wanted).map_err(|error| error.at(place))?;
+    let (place, header) = rows.header()?;
+    let names = names(&header, wanted.columns).map_err(|error| error.at(place))?;
     let mut picker = Picker::complete(&names, part, wanted).map_err(|error| error.at(place))?;
+    let keeps_spaces = origin.keeps_spaces || rows.is_from_spark;
     let (mut row, mut totals) = (ByteRecord::new(), None);
     while let Some(place) = rows.next(&mut row)? {
-        totals =
-            matches!(&row[0], b"Total" | b"TOTAL" | b"Totals" | b"Grand Total").then_some(place);
-        let cells = check(&row, &header, separator)
-            .and_then(|()| picker.pick(|index| utf8(&row[index]).map(str::trim)));
-        sink.row(place, cells)?;
+        totals = is_totals(&row).then_some(place);
+        let cell = |index: usize| {
+            let whole = utf8(&row[index])?;
+            let is_padded = whole.trim().len() < whole.len();
+            Ok(if is_padded && !keeps_spaces && !rows.is_quoted(index) {
+                whole.trim()
+            } else {
+                whole
+            })
+        };
+        sink.row(place, check(&row, &header, separator).and_then(|()| picker.pick(cell)))?;
     }
-    match totals.filter(|_| header.len() > 1) {
+    match totals.filter(|_| header.len() > 1 && !rows.is_from_spark) {
         Some(place) => Err(DataError::new("the last row looks like a row of totals")
             .fix("delete it, or move it up if it is data")
             .at(place)),
@@ -44,12 +59,41 @@ pub(super) fn read(part: &Part, wanted: Wanted, sink: &mut impl Sink) -> Result<
     }
 }
 
-fn names(header: &ByteRecord, wanted: Wanted) -> Result<Vec<String>, DataError> {
+pub(super) fn separator(part: &Part, columns: &[&str]) -> Result<u8, DataError> {
+    Ok(open(part, Escape::Auto, columns)?.layout.separator)
+}
+
+pub(super) fn column_names(part: &Part) -> Result<Vec<String>, DataError> {
+    let (place, header) = open(part, Escape::Auto, &[])?.header()?;
+    names(&header, &[]).map_err(|error| error.at(place))
+}
+
+fn open<'a>(
+    part: &'a Part,
+    escape: Escape,
+    columns: &[&str],
+) -> Result<Rows<'a, impl Read + use<>>, DataError> {
+    let (mut text, mut head) = (part.open_text()?, Vec::new());
+    text.by_ref().take(HEAD).read_to_end(&mut head).map_err(|error| part.error(error))?;
+    let layout = header::find(&head, escape, columns);
+    let source = Recent { source: Cursor::new(head).chain(text), bytes: vec![], start: 0, keep: 0 };
+    let reader = header::reader(layout.separator, escape, source);
+    Ok(Rows { part, is_from_spark: part.is_from_spark(), layout, escape, reader })
+}
+
+#[inline]
+fn is_totals(row: &ByteRecord) -> bool {
+    let label =
+        row.iter().map(<[u8]>::trim_ascii).find(|cell| !cell.is_empty()).unwrap_or_default();
+    let label = label.strip_suffix(b":").unwrap_or(label);
+    TOTALS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(label))
+}
+
+fn names(header: &ByteRecord, columns: &[&str]) -> Result<Vec<String>, DataError> {
     let names = header.iter().map(|name| utf8(name).map(|name| name.trim().to_owned()));
     let names = names.collect::<Result<Vec<_>, _>>()?;
     let is_number = |name: &&String| name.parse::<f64>().is_ok_and(f64::is_finite);
-    let names_a_wanted =
-        |name: &String| wanted.columns.iter().any(|column| same_name(name, column));
+    let names_a_wanted = |name: &String| columns.iter().any(|column| same_name(name, column));
     match names.iter().find(is_number).filter(|_| !names.iter().any(names_a_wanted)) {
         Some(number) => {
             Err(DataError::new(format!("this row holds {} and is no header", quoted(number)))
@@ -87,15 +131,29 @@ fn check(row: &ByteRecord, header: &ByteRecord, separator: u8) -> Result<(), Dat
 /// The rows that are not blank, each with its line.
 struct Rows<'a, R> {
     part: &'a Part,
-    separator: u8,
+    /// In what Spark wrote, a row of bare separators is a row of nulls.
+    is_from_spark: bool,
+    layout: Layout,
+    escape: Escape,
     reader: csv::Reader<Recent<R>>,
 }
 
 impl<'a, R: Read> Rows<'a, R> {
-    fn header(&mut self, titles: usize) -> Result<(Place<'a>, ByteRecord), DataError> {
+    fn scanner(&self) -> Scanner {
+        Scanner::new(self.layout.separator, self.escape)
+    }
+
+    /// Whether a field of the row that was read last stands in quotes.
+    fn is_quoted(&self, field: usize) -> bool {
+        let recent = self.reader.get_ref();
+        let raw = recent.between(recent.keep, self.reader.position().byte());
+        raw.contains(&b'"') && self.scanner().quoted_fields(raw).get(field) == Some(&true)
+    }
+
+    fn header(&mut self) -> Result<(Place<'a>, ByteRecord), DataError> {
         let (mut row, mut above) = (ByteRecord::new(), Vec::new());
         while let Some(place) = self.next(&mut row)? {
-            if above.len() < titles {
+            if above.len() < self.layout.titles {
                 above.push((place, filled(&row)));
                 continue;
             }
@@ -125,25 +183,17 @@ impl<'a, R: Read> Rows<'a, R> {
                 return Ok(None);
             }
             let spans_lines = after.line() > line + u64::from(raw.ends_with(b"\n"));
-            if (spans_lines || after.line() == 1) && !quotes_pair_up(raw, self.separator) {
+            let has_break = || raw.trim_ascii().iter().any(|byte| matches!(byte, b'\r' | b'\n'));
+            if (spans_lines || after.line() == 1) && has_break() && !self.scanner().accepts(raw) {
                 let problem = "a double quote opens a value that runs on over the next rows";
                 let fix = "close it; inside a quoted value, write a double quote as two";
                 return Err(DataError::new(problem).fix(fix).at(place));
             }
-            if !is_blank(row) {
+            if self.is_from_spark || !is_blank(row) {
                 return Ok(Some(place));
             }
         }
     }
-}
-
-/// Whether a row stays on one line, or else each quote that opens is closed where a value ends.
-fn quotes_pair_up(raw: &[u8], separator: u8) -> bool {
-    let raw = raw.trim_ascii();
-    let pieces = || raw.split(|&byte| byte == b'"');
-    let ends_value = |outside: &[u8]| outside.first().is_none_or(|&byte| byte == separator);
-    !raw.iter().any(|byte| matches!(byte, b'\r' | b'\n'))
-        || (pieces().count() % 2 == 1 && pieces().step_by(2).skip(1).all(ends_value))
 }
 
 /// A source that remembers the bytes of the current row. The CSV reader accepts any quoting, and

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::rows::same_name;
+use crate::Escape;
 
 const SEPARATORS: [u8; 4] = *b",\t;|";
 /// The header is among this many rows.
@@ -14,9 +15,10 @@ pub(super) struct Layout {
     pub titles: usize,
 }
 
-pub(super) fn reader<R: std::io::Read>(separator: u8, text: R) -> csv::Reader<R> {
+pub(super) fn reader<R: std::io::Read>(separator: u8, escape: Escape, text: R) -> csv::Reader<R> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(1 << 18);
+    builder.escape((escape == Escape::Backslash).then_some(b'\\'));
     builder.from_reader(text)
 }
 
@@ -32,9 +34,9 @@ pub(super) fn filled(row: &csv::ByteRecord) -> usize {
 
 /// The layout under which a row names the most `columns`. If none does, the shape of the rows
 /// decides.
-pub(super) fn find(head: &[u8], columns: &[&str]) -> Layout {
+pub(super) fn find(head: &[u8], escape: Escape, columns: &[&str]) -> Layout {
     let samples = SEPARATORS.map(|separator| {
-        let rows = reader(separator, head).into_byte_records().map_while(Result::ok);
+        let rows = reader(separator, escape, head).into_byte_records().map_while(Result::ok);
         (separator, rows.filter(|row| !is_blank(row)).take(ROWS).collect::<Vec<_>>())
     });
     by_names(&samples, columns).unwrap_or_else(|| by_shape(&samples))

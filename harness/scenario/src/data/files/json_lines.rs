@@ -80,9 +80,7 @@ impl<'a> Reader<'a> {
     }
 
     fn add_shape(&mut self, names: Vec<String>, part: &Part) -> Result<usize, DataError> {
-        // A table's rows cannot do without their key.
-        let new = if self.wanted.rest { Picker::complete } else { Picker::new };
-        let picker = new(&names, part, self.wanted)?;
+        let picker = Picker::new(&names, part, self.wanted)?;
         self.seen.iter_mut().enumerate().for_each(|(index, seen)| *seen |= picker.has(index));
         if self.names.as_ref().is_none_or(|longest| longest.len() < names.len()) {
             self.names = Some(names.clone());
@@ -91,6 +89,32 @@ impl<'a> Reader<'a> {
         self.shapes.push((names, picker));
         Ok(self.shapes.len() - 1)
     }
+}
+
+/// The fields on the first lines of a file, with those of nested objects as in `geo.country`.
+pub(super) fn column_names(parts: &[Part]) -> Result<Vec<String>, DataError> {
+    const LINES: usize = 10_000;
+    fn gather(object: &str, prefix: &str, names: &mut Vec<String>) {
+        let Ok(Fields(fields)) = serde_json::from_str(object) else { return };
+        for (name, json) in fields {
+            let name = format!("{prefix}{name}");
+            if json.get().starts_with('{') && name.len() < 200 {
+                gather(json.get(), &format!("{name}."), names);
+            } else if names.len() < LINES && !names.contains(&name) {
+                names.push(name);
+            }
+        }
+    }
+    let (mut names, mut left) = (Vec::new(), LINES);
+    for part in parts.iter().filter(|part| !part.is_empty) {
+        for line in
+            part.open_text()?.take(LONGEST_ROW as u64).lines().take(left).map_while(Result::ok)
+        {
+            gather(&line, "", &mut names);
+            left -= 1;
+        }
+    }
+    Ok(names)
 }
 
 const ONE_A_LINE: &str = "write one JSON object on each line, and nothing else";

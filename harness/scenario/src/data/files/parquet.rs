@@ -1,9 +1,9 @@
 //! Parquet, of which only the wanted columns are decoded.
 
-use std::{fmt::Write, fs::File};
+use std::fs::File;
 
 use parquet::{
-    basic::ConvertedType,
+    basic::{ConvertedType, LogicalType, Type},
     column::reader::{ColumnReader, ColumnReaderImpl},
     data_type::{ByteArray, DataType},
     errors::ParquetError,
@@ -13,6 +13,7 @@ use parquet::{
 };
 
 use super::{
+    Heading, Meaning, cast,
     parts::Part,
     rows::{Picker, Place, Sink, Wanted},
 };
@@ -20,11 +21,36 @@ use crate::data::{DataError, Texts, error::quoted};
 
 const BATCH: usize = 8192;
 
-pub(super) fn read(part: &Part, wanted: Wanted, sink: &mut impl Sink) -> Result<(), DataError> {
-    let unreadable =
-        |error: ParquetError| part.error(format!("cannot read it as Parquet: {error}"));
+fn unreadable(part: &Part, error: ParquetError) -> DataError {
+    part.error(format!("cannot read it as Parquet: {error}"))
+}
+
+fn open(part: &Part) -> Result<SerializedFileReader<File>, DataError> {
     let file = File::open(&part.path).map_err(|error| part.error(error))?;
-    let file = SerializedFileReader::new(file).map_err(unreadable)?;
+    SerializedFileReader::new(file).map_err(|error| unreadable(part, error))
+}
+
+/// The columns that can be read.
+pub(super) fn headings(part: &Part) -> Result<Vec<Heading>, DataError> {
+    let heading = |column: &ColumnDescPtr| {
+        use ConvertedType::*;
+        let meaning =
+            match (column.physical_type(), column.converted_type(), column.logical_type_ref()) {
+                (Type::FLOAT | Type::DOUBLE, ..) | (_, DECIMAL, _) => Meaning::Number,
+                (Type::INT96, ..)
+                | (_, TIMESTAMP_MILLIS | TIMESTAMP_MICROS, _)
+                | (.., Some(LogicalType::Timestamp(_))) => Meaning::Time,
+                _ => Meaning::Text,
+            };
+        Heading { name: name(column), meaning }
+    };
+    let file = open(part)?;
+    let columns = file.metadata().file_metadata().schema_descr().columns().iter();
+    Ok(columns.filter(|column| is_plain(column)).map(heading).collect())
+}
+
+pub(super) fn read(part: &Part, wanted: Wanted, sink: &mut impl Sink) -> Result<(), DataError> {
+    let (file, unreadable) = (open(part)?, |error| unreadable(part, error));
     let columns = file.metadata().file_metadata().schema_descr().columns();
     let names: Vec<_> = columns.iter().map(name).collect();
     let in_file = |error: DataError| error.at(part.path.display());
@@ -126,22 +152,13 @@ impl Batch<'_> {
             let is_null = levels.get(row).is_some_and(|&level| level < self.column.max_def_level());
             let value = if is_null { None } else { values.next() };
             let field = value.map_or(Ok(Field::Null), &field)?;
-            self.cells.push_with(|text| append(&field, text));
+            let mut appended = None;
+            self.cells.push_with(|text| appended = cast::append(&field, self.column, text));
+            let path = self.column.path();
+            appended.ok_or_else(|| {
+                ParquetError::General(format!("{path} holds a value out of range"))
+            })?;
         }
         Ok(())
     }
-}
-
-fn append(field: &Field, text: &mut String) {
-    // Writing to a string cannot fail.
-    let _ = match field {
-        Field::Null => Ok(()),
-        Field::Float(number) => write!(text, "{number}"),
-        Field::Double(number) => write!(text, "{number}"),
-        Field::Bytes(bytes) => match str::from_utf8(bytes.data()) {
-            Ok(string) => text.write_str(string),
-            Err(_) => bytes.data().iter().try_for_each(|byte| write!(text, "{byte:02x}")),
-        },
-        other => write!(text, "{other}"),
-    };
 }

@@ -32,6 +32,11 @@ impl Part {
         DataError::in_file(&self.path, problem)
     }
 
+    /// Whether it is named as Spark names its output, which has no decoration to see through.
+    pub fn is_from_spark(&self) -> bool {
+        self.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("part-0"))
+    }
+
     /// The text of the file, decompressed and without a byte-order mark.
     pub fn open_text(&self) -> Result<impl BufRead + use<>, DataError> {
         let file = File::open(&self.path).map_err(|error| self.error(error))?;

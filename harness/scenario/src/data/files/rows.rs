@@ -13,6 +13,8 @@ use crate::data::{
 pub(super) struct Wanted<'a> {
     pub columns: &'a [&'a str],
     pub rest: bool,
+    /// How many of the first `columns` no row can do without.
+    pub required: usize,
 }
 
 /// Where a row is.
@@ -53,14 +55,17 @@ pub(super) struct Picker {
 }
 
 impl Picker {
-    pub fn new(names: &[impl AsRef<str>], part: &Part, wanted: Wanted) -> Result<Self, DataError> {
-        let width = names.len();
-        let mut names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
+    pub fn new(names: &[String], part: &Part, wanted: Wanted) -> Result<Self, DataError> {
+        let (own_names, width) = (names, names.len());
+        let mut names: Vec<_> = names.iter().map(String::as_str).collect();
         let folders: Vec<_> =
             part.partition.iter().filter(|(name, _)| !names.contains(&name.as_str())).collect();
         names.extend(folders.iter().map(|(name, _)| name.as_str()));
         let found = wanted.columns.iter().map(|column| find(column, &names));
         let mut indices = found.collect::<Result<Vec<_>, _>>()?;
+        if let Some(index) = indices[..wanted.required].iter().position(Option::is_none) {
+            return Err(missing_column(wanted.columns[index], own_names));
+        }
         if wanted.rest {
             let others = (0..names.len()).map(Some).filter(|index| !indices.contains(index));
             indices.extend(others.collect::<Vec<_>>());
@@ -75,11 +80,7 @@ impl Picker {
 
     /// A picker for a format whose columns are known before its rows.
     pub fn complete(names: &[String], part: &Part, wanted: Wanted) -> Result<Self, DataError> {
-        let picker = Self::new(names, part, wanted)?;
-        match (0..wanted.columns.len()).find(|&index| !picker.has(index)) {
-            Some(index) => Err(missing_column(wanted.columns[index], names)),
-            None => Ok(picker),
-        }
+        Self::new(names, part, Wanted { required: wanted.columns.len(), ..wanted })
     }
 
     /// Whether the rows have the wanted column with this index.
@@ -111,7 +112,7 @@ impl Picker {
 }
 
 /// Whether two column names differ at most in letter case.
-pub(super) fn same_name(one: &str, other: &str) -> bool {
+pub(in crate::data) fn same_name(one: &str, other: &str) -> bool {
     one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }
 

@@ -67,7 +67,7 @@ pub(in crate::data) fn log(
             table.malformed = flags;
         }
     }
-    for (name, &forms) in &needs.0 {
+    for (name, &forms) in &needs.columns {
         check(name, forms)?;
         let column = Log { seed, table: &table, forms }.column(name);
         table.columns.insert(name.clone(), column);
@@ -163,7 +163,11 @@ impl Log<'_> {
     fn amounts(&self) -> Column {
         let draw = |random: &mut Random| (50 + long_tail(random, 100_000)) as f64 / 100.0;
         let (floats, column) = self.numbers(Purpose::Amounts, draw, |float| format!("{float:.2}"));
-        Column { floats, ..column }
+        if !self.forms.decimals {
+            return Column { floats, ..column };
+        }
+        let cents = floats.iter().map(|float| (float * 100.0).round() as i64).collect();
+        Column { floats, ints: cents, scale: 2, ..column }
     }
 
     fn ints(&self, purpose: Purpose, draw: impl Fn(&mut Random) -> i64) -> Column {

@@ -71,6 +71,63 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_row_of_totals_is_refused_in_any_spelling_unless_spark_wrote_it() {
+    for label in ["total", " GRAND TOTAL ", "Totals:", "Sum"] {
+        refused(csv(format!("ip,ms\na,1\n{label},1\n")), &["line 3", "totals"]);
+    }
+    refused(csv("day,ip,ms\n1,a,1\n,total,1\n"), &["totals"]);
+    let part = input("part-00000.csv", "ip,ms\n,\n a,1\ntotal,1\n", Malformed::Error).unwrap();
+    assert_eq!(texts(&part, "ip"), ["", " a", "total"]);
+}
+
+#[test]
+fn quotes_are_read_as_the_file_escapes_them_or_refused_if_that_is_open() {
+    let read =
+        |cell: &str| csv(format!("ms,ip\n1,{cell}\n")).map(|it| texts(&it, "ip")[0].to_owned());
+    for (cell, text) in [
+        (r#""say \"hi\", \\o""#, r#"say "hi", \o"#),
+        (r#""say ""hi"", \\o""#, r#"say "hi", \\o"#),
+        (r#""C:\temp\""#, r"C:\temp\"),
+        (r"a\\b", r"a\\b"),
+        ("\"two\n\\\"lines\\\"\"", "two\n\"lines\""),
+        (r#"" padded ""#, " padded "),
+    ] {
+        assert_eq!(read(cell).as_deref(), Ok(text));
+    }
+    refused(read(r#""a\\b,c""#), &["line 2", "escape = \"backslash\""]);
+
+    let folder = folder(&[(
+        "log.csv",
+        br#"ip
+"a\\b,c""#,
+    )]);
+    for (escape, text) in [(crate::Escape::Backslash, r"a\b,c"), (crate::Escape::Quote, r"a\\b,c")]
+    {
+        let mut scenario = reading(&[("ip", Reads::Text)]);
+        (scenario.input.file, scenario.input.escape) =
+            (Some(folder.path().join("log.csv")), escape);
+        assert_eq!(texts(&make(&scenario).unwrap().input, "ip"), [text]);
+    }
+}
+
+#[test]
+fn keeping_malformed_rows_never_drops_a_number() {
+    let keep = |cells: &str, reads| {
+        let folder = folder(&[("log.csv", format!("ms,x\n7,x\n{cells},x\n").as_bytes())]);
+        input_at(&folder.path().join("log.csv"), &[("ms", reads)], Malformed::Keep)
+    };
+    for cell in ["\"1,200.50\"", "\"19,99\"", "$5", "5 €", "(30)", "7%", "19.99 EUR"] {
+        refused(keep(cell, Reads::Numbers), &["line 3", "like 1234.5"]);
+    }
+    refused(keep("19.99", Reads::WholeNumbers), &["float-sum"]);
+    refused(keep("0.30000000000000004", Reads::Decimals), &["float-sum"]);
+    refused(keep("18446744073709551615", Reads::Numbers), &["64 bits"]);
+    refused(keep("9007199254740993,x\n0.5", Reads::Numbers), &["9007199254740993", "rounded"]);
+    refused(input("log.csv", "ip,ms\na,\nb,5ms\n", Malformed::Keep), &["no cell of the column"]);
+    assert_eq!(keep("N/A,x\n0.25", Reads::Decimals).unwrap().columns["ms"].ints, [700, 0, 25]);
+}
+
+#[test]
 fn a_stray_quote_never_swallows_rows() {
     let two_strays = "ms,ip\n1,\"a\n2,b\n3,\"c\n4,d\n";
     refused(input("log.csv", two_strays, Malformed::Keep), &["line 2", "double quote"]);

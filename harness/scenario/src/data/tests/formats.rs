@@ -145,7 +145,7 @@ fn parquet_that_spark_wrote_gives_the_values_that_it_was_given() {
     assert_eq!(cells("geo.city"), ["Ōtaki", "", "", "Lyon, Rhône"]);
     assert_eq!(cells("slow"), ["true", "", "false", "false"]);
     assert_eq!(cells("day"), ["2024-02-29", "1969-12-31", "", "2030-01-01"]);
-    assert!(cells("seen")[1].starts_with("1969-12-31 00:00:00"), "{:?}", cells("seen"));
+    assert_eq!(cells("seen")[1], "1969-12-31 00:00:00");
     let times = column("ms", Reads::WholeNumbers).unwrap();
     assert_eq!(
         (times.ints.iter().collect(), times.missing),

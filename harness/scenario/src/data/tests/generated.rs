@@ -145,8 +145,8 @@ fn comparisons_skip_malformed_rows_and_blank_numbers() {
         let test = table.test(&Condition::Compare { column: column.into(), comparison, operand });
         (0..4).filter(|&row| test.holds(row, false)).collect::<Vec<_>>()
     };
-    assert_eq!(rows("ms", Comparison::NotEqual, Operand::Number(5.0)), [3]);
-    assert_eq!(rows("ms", Comparison::AtMost, Operand::Number(5.0)), [0]);
+    assert_eq!(rows("ms", Comparison::NotEqual, Operand::Number(crate::Number::Whole(5))), [3]);
+    assert_eq!(rows("ms", Comparison::AtMost, Operand::Number(crate::Number::Whole(5))), [0]);
     assert_eq!(rows("ip", Comparison::Equal, Operand::Text(String::new())), [3]);
     assert_eq!(rows("ip", Comparison::Matches, Operand::Text("^[b-z]".into())), [1]);
     assert!(table.test(&Condition::Malformed).holds(2, false));

@@ -27,7 +27,7 @@ fn reading(columns: &[(&str, Reads)]) -> Scenario {
 fn kinds() -> Vec<KindUse> {
     let kind =
         |reads| KindUse { name: format!("{reads:?}"), reads, takes_k: false, takes_bounds: false };
-    [Reads::Text, Reads::Numbers, Reads::WholeNumbers].map(kind).into()
+    [Reads::Text, Reads::Numbers, Reads::WholeNumbers, Reads::Decimals].map(kind).into()
 }
 
 /// The data, or the error with its advice.

@@ -8,8 +8,9 @@
 //! flags    = array<u8>                    each 0 or 1
 //! texts    = ends:array<u64> text:string  item i is the bytes ends[i-1]..ends[i], the first from 0
 //!
-//! table    = "CTBL" version:u32 rows:u64 malformed:flags columns:u64 column*columns
+//! table    = "CTBL" version:u32 rows:u64 malformed:flags columns:u64 column*columns formats
 //! column   = name:string texts ints:array<i64> floats:array<f64> missing:flags
+//! formats  = string                       JSON: each column's scale, and the found columns
 //!
 //! contents = "CCNT" version:u32 shape:u32 body
 //! body     = keys:texts values:texts                                            shape 0, map
@@ -35,6 +36,13 @@ const CONTENTS: &[u8; 4] = b"CCNT";
 impl Table {
     pub fn write_to(&self, output: impl Write) -> io::Result<()> {
         let mut output = Writer::start(output, TABLE)?;
+        self.write_cells(&mut output)?;
+        let scales: Vec<u32> = self.columns.values().map(|column| column.scale).collect();
+        output.bytes(&serde_json::to_vec(&(scales, &self.found))?)?;
+        output.0.flush()
+    }
+
+    fn write_cells(&self, output: &mut Writer<impl Write>) -> io::Result<()> {
         output.count(self.rows)?;
         output.flags(&self.malformed)?;
         output.count(self.columns.len())?;
@@ -45,7 +53,7 @@ impl Table {
             output.numbers(&column.floats)?;
             output.flags(&column.missing)?;
         }
-        output.0.flush()
+        Ok(())
     }
 
     /// The table in `bytes`. It copies only the flags, so processes can share a mapped file.
@@ -60,14 +68,19 @@ impl Table {
             let (texts, ints) = (input.borrowed_texts()?, input.borrowed_numbers()?);
             let (floats, missing) = (input.borrowed_numbers()?, input.flags()?);
             require([texts.len(), ints.len(), floats.len(), missing.len()].into_iter().all(fits))?;
-            table.columns.insert(name, Column { texts, ints, floats, missing });
+            table
+                .columns
+                .insert(name, Column { texts, ints, floats, missing, ..Column::default() });
         }
+        let scales: Vec<u32>;
+        (scales, table.found) = serde_json::from_str(&input.string()?)?;
+        table.columns.values_mut().zip(scales).for_each(|(column, scale)| column.scale = scale);
         Ok(table)
     }
 
-    /// A checksum of everything that [`Self::write_to`] writes. It never changes between runs.
+    /// A checksum of the cells. It never changes between runs.
     pub fn digest(&self) -> u64 {
-        digest(|output| self.write_to(output))
+        digest(|output| self.write_cells(&mut Writer::start(output, TABLE)?))
     }
 }
 
