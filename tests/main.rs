@@ -16,6 +16,7 @@ mod plan;
 mod report;
 mod run;
 mod spark;
+mod stored;
 mod stream;
 mod support;
 mod tutorial;
