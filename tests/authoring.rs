@@ -88,7 +88,7 @@ fn check_lists_the_points() {
         .castally(&["check", "quickstart", "--only", "job.add_rate=50000"])
         .exits(0)
         .stdout;
-    assert!(stdout.starts_with("quickstart: 16 points"), "{stdout}");
+    assert!(stdout.starts_with("quickstart: 24 points"), "{stdout}");
     assert_eq!(stdout.matches("50k/s").count(), 16);
 }
 
