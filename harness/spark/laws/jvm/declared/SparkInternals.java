@@ -32,6 +32,10 @@ final class SparkInternals {
         return new Observation("lastAttempt");
       case "org.apache.spark.sql.execution.streaming.operators.stateful.StateStoreInstanceMetricAccumulator":
         return new DeclaredClass(Construction.find(type, arguments), List.of(storeMetric()));
+      case "org.apache.spark.sql.execution.metric.SQLMetric":
+        // Spark takes a negative metric as not set. A term that wraps x keeps it positive.
+        Shape count = new Shape("a count of ?", List.of("int"), x -> x.get(0).asLong());
+        return new DeclaredClass(Construction.find(type, arguments), List.of(Term.of(count)));
       case "org.apache.spark.sql.util.MapperRowCounter":
         return new RowCounter(type, arguments);
       default:
