@@ -15,6 +15,7 @@ mod nightly;
 mod plan;
 mod report;
 mod run;
+mod secrets;
 mod spark;
 mod stored;
 mod stream;

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use castally_redact::redact;
 use miette::{Diagnostic, LabeledSpan, SourceCode};
 
 use crate::file::Place;
@@ -20,7 +21,7 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: help.into(), place: None }
+        Self { message: redact(&message.into()), help: redact(&help.into()), place: None }
     }
 
     /// Equal for one mistake met at several points of a sweep.
@@ -48,7 +49,7 @@ impl Diagnostic for Problem {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.place.as_ref()?.source.code)
+        Some(self.place.as_ref()?.source.masked())
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {

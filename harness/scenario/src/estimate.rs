@@ -1,19 +1,18 @@
 //! A rough time and memory for a run, known before anything starts.
 //!
-//! The figures are for the engine on real processes in a release build. They tell a second from
-//! an hour and a laptop from a server; `castally plan` is the tool for predictions.
+//! The figures are for the engine on real processes in a release build. The time tells a second
+//! from an hour; `castally plan` is the tool for predictions.
+
+mod memory;
 
 use std::{path::Path, time::Duration};
 
+use self::memory::Memory;
 use crate::{Broadcast, LookupBy, Scenario, Shape, Size, Strategy, Sweep};
 
 /// Bytes of keys and values in a generated entry.
 const ENTRY_BYTES: u64 = 41;
-/// How many times its bytes a map or a list of records takes once it is decoded.
-const DECODED_GROWTH: f64 = 3.0;
-const ROW_BYTES: f64 = 24.0;
 const FILE_ROW_BYTES: f64 = 100.0;
-const PROCESS_BYTES: f64 = 8e6;
 
 const KEYED_BYTES_PER_SECOND: f64 = 2e8;
 const FLAT_BYTES_PER_SECOND: f64 = 2e9;
@@ -25,7 +24,7 @@ const SECONDS_PER_PROCESS: f64 = 0.01;
 pub struct Estimate {
     /// For every round and sample.
     pub time: Duration,
-    /// What the input and the tables take once, which any backend needs on this machine.
+    /// What the data and the checks take, which any backend needs on this machine.
     pub data_memory: Size,
     /// What a driver and its executors take as processes on this machine, the data included.
     pub memory: Size,
@@ -49,6 +48,11 @@ impl Broadcast {
         }
     }
 
+    /// How many versions of it a sample broadcasts.
+    fn versions_in(&self, scenario: &Scenario) -> f64 {
+        self.reload_every.map_or(1, |every| scenario.segment_count().div_ceil(every.into())) as f64
+    }
+
     pub(crate) fn rough_bytes(&self) -> u64 {
         match (&self.file, self.entries) {
             (Some(file), _) => bytes_at(file),
@@ -59,12 +63,15 @@ impl Broadcast {
 }
 
 impl Scenario {
-    pub fn estimate(&self) -> Estimate {
-        let executors = f64::from(self.cluster.executors);
-        let rows = match &self.input.file {
+    fn rough_rows(&self) -> f64 {
+        match &self.input.file {
             Some(file) => bytes_at(file) as f64 / FILE_ROW_BYTES,
             None => self.input.records as f64,
-        };
+        }
+    }
+
+    pub fn estimate(&self) -> Estimate {
+        let (executors, rows) = (f64::from(self.cluster.executors), self.rough_rows());
         let work = (self.job.steps.len() + self.accumulators.len()) * self.job.actions.len();
         let mut sample = match self.job.add_rate {
             Some(_) => self.job.duration.0.as_secs_f64(),
@@ -72,22 +79,13 @@ impl Scenario {
                 rows * work as f64 * SECONDS_PER_STEP + self.task_count() as f64 * SECONDS_PER_TASK
             }
         };
-        let input = rows * ROW_BYTES;
-        let (mut data, mut per_process) = (input, PROCESS_BYTES);
         for table in self.broadcasts.values() {
             let bytes = table.rough_bytes() as f64;
-            let (decoded, speed) = match table.shape {
-                Shape::Map | Shape::Records => (DECODED_GROWTH, KEYED_BYTES_PER_SECOND),
-                Shape::Floats => (1.0, FLAT_BYTES_PER_SECOND),
-                Shape::Bytes => (0.0, FLAT_BYTES_PER_SECOND),
+            let speed = match table.shape {
+                Shape::Map | Shape::Records => KEYED_BYTES_PER_SECOND,
+                Shape::Floats | Shape::Bytes => FLAT_BYTES_PER_SECOND,
             };
-            let versions =
-                table.reload_every.map_or(1, |every| self.segment_count().div_ceil(every.into()))
-                    as f64;
-            let alive = if table.keep_old { versions } else { versions.min(2.0) };
-            data += bytes * versions.min(2.0);
-            per_process += bytes * (1.0 + decoded) * alive;
-
+            let versions = table.versions_in(self);
             let is_per_task =
                 table.strategy == Strategy::PerTask || self.job.lookup == LookupBy::Reread;
             let copies = if is_per_task { self.task_count() as f64 } else { executors * versions };
@@ -97,12 +95,12 @@ impl Scenario {
         }
         let samples = f64::from(self.measure.warmup + self.measure.samples);
         let visit = (executors + 1.0) * SECONDS_PER_PROCESS + samples * sample;
+        let memory = Memory::of(self);
         Estimate {
             time: Duration::try_from_secs_f64(visit * f64::from(self.measure.rounds))
                 .unwrap_or(Duration::MAX),
-            data_memory: Size(data as u64),
-            // The processes share a second copy of the input.
-            memory: Size((data + input + per_process * (executors + 1.0)) as u64),
+            data_memory: Size(memory.harness as u64),
+            memory: Size(memory.total as u64),
             executors: self.cluster.executors,
         }
     }

@@ -3,21 +3,20 @@
 use toml::{Table, Value};
 
 use crate::{
-    Allowed, App, Branch, MAIN_TABLE, MetricUnit, Number, Scenario, Step, Threshold,
+    Allowed, Branch, MAIN_TABLE, MetricUnit, Number, Scenario, Step, Threshold,
     keys::{self, FaultEntry, Form, Setting},
 };
 
 impl Scenario {
-    /// A file that loads to this scenario. It leaves out the keys that have their default.
+    /// A file that loads to this scenario. It leaves out secrets, and the keys that have their
+    /// default.
     pub fn to_toml(&self) -> String {
-        self.keys(false).to_string()
+        self.without_secrets().keys(false).to_string()
     }
 
     /// Every key of the file with its value, and without secrets.
     pub fn resolved(&self) -> serde_json::Value {
-        let app = self.app.as_ref().map(App::without_secrets);
-        let shown = Self { app, spark: self.spark.without_secrets(), ..self.clone() };
-        serde_json::to_value(shown.keys(true)).expect("TOML fits in JSON")
+        serde_json::to_value(self.without_secrets().keys(true)).expect("TOML fits in JSON")
     }
 
     fn keys(&self, with_defaults: bool) -> Table {

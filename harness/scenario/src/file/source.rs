@@ -4,7 +4,7 @@ use std::{
     fmt,
     ops::Range,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use miette::NamedSource;
@@ -15,6 +15,7 @@ use crate::BuiltIn;
 pub(crate) struct Source {
     pub code: NamedSource<String>,
     pub origin: Origin,
+    masked: OnceLock<NamedSource<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +30,14 @@ pub(crate) enum Origin {
 impl Source {
     pub fn new(name: &str, text: &str, origin: Origin) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        Arc::new(Self { code: NamedSource::new(name, text.replace("\r\n", "\n")), origin })
+        let code = NamedSource::new(name, text.replace("\r\n", "\n"));
+        Arc::new(Self { code, origin, masked: OnceLock::new() })
+    }
+
+    /// What an error may show of the text.
+    pub fn masked(&self) -> &NamedSource<String> {
+        let mask = || NamedSource::new(self.code.name(), castally_redact::mask(self.text()));
+        self.masked.get_or_init(mask)
     }
 
     pub fn text(&self) -> &str {

@@ -138,7 +138,7 @@ pub(crate) static JOB: LazyLock<Section<Job>> = LazyLock::new(|| {
             .within(0.0001, DAY),
         key!(max_attempts, "How often a task may fail before the job does.").within(1, 1_000),
         key!(speculate_after, "Launch a second attempt of a task that has run this long.")
-            .within(0, DAY),
+            .within(0.0001, DAY),
         key!(accumulator_limit, "The most memory that one accumulator may hold.")
             .within(1, 1024.0 * GIB),
     ];

@@ -9,8 +9,6 @@ use std::{
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::{REDACTED, Spark};
-
 /// The placeholder for the fresh path that each run writes to.
 pub(crate) const OUT: &str = "out";
 
@@ -73,20 +71,6 @@ impl App {
         PLACEHOLDER.replace_all(text, value).into_owned()
     }
 
-    /// The same application, fit to be stored and shown.
-    pub fn without_secrets(&self) -> Self {
-        let var = |(name, value): (&String, &String)| {
-            let is_secret = Spark::is_secret(name) || Spark::is_secret(value);
-            (name.clone(), if is_secret { REDACTED.into() } else { value.clone() })
-        };
-        Self {
-            command: command_without_secrets(&self.command),
-            build: command_without_secrets(&self.build),
-            vars: self.vars.iter().map(var).collect(),
-            ..self.clone()
-        }
-    }
-
     /// A commented scenario file for `command`, which runs in `folder` as seen from that file.
     pub fn template(command: &[String], folder: &Path) -> String {
         let mut keys = format!("command = {}", toml::Value::from(command.to_vec()));
@@ -119,22 +103,4 @@ fn name_in<'a>(placeholder: &Captures<'a>) -> Option<&'a str> {
 
 fn stem(path: &str) -> String {
     Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Hides the values of `--password X` and `api.key=X`, and URLs that hold a password or a
-/// signature. A file such as `tokenize.py` is no secret.
-pub(crate) fn command_without_secrets(command: &[String]) -> Vec<String> {
-    let shown = |(index, word): (usize, &String)| {
-        let before = index.checked_sub(1).map_or("", |before| &command[before]);
-        let is_value = before.starts_with('-') && !before.contains('=') && !word.starts_with('-');
-        match word.split_once('=') {
-            _ if is_value && Spark::is_secret(before) => REDACTED.into(),
-            Some((key, _)) if !key.contains("://") && Spark::is_secret(word) => {
-                format!("{key}={REDACTED}")
-            }
-            _ if word.contains("://") && Spark::is_secret(word) => REDACTED.into(),
-            _ => word.clone(),
-        }
-    };
-    command.iter().enumerate().map(shown).collect()
 }

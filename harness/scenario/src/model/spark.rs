@@ -1,8 +1,7 @@
 //! The `[spark]` table.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::LazyLock};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,21 +19,7 @@ pub struct Spark {
     pub api: SparkApi,
 }
 
-/// What stands in the place of a secret.
-pub const REDACTED: &str = "(redacted)";
-
 impl Spark {
-    /// Whether `text`, a setting's name or value, looks like or holds a secret. This is wider
-    /// than Spark's `spark.redaction.regex`, and includes a URL with a password.
-    pub fn is_secret(text: &str) -> bool {
-        static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-            let words = "secret|passw|pwd|token|credential|(access|account|api|private)[._-]?key";
-            let pattern = format!(r"{words}|\.sas\.|[?&]sig=|://[^/@]*:[^/@]*@");
-            Regex::new(&pattern).expect("the pattern is fixed")
-        });
-        SECRET.is_match(&text.to_lowercase())
-    }
-
     /// The settings that make Spark compress broadcasts so.
     pub fn compression_settings(compression: Compression) -> Vec<(&'static str, String)> {
         let codec = match compression {
@@ -45,18 +30,6 @@ impl Spark {
         let mut settings = vec![("spark.broadcast.compress", codec.is_some().to_string())];
         settings.extend(codec.map(|codec| ("spark.io.compression.codec", codec.into())));
         settings
-    }
-
-    /// The same settings, fit to be stored and shown.
-    pub fn without_secrets(&self) -> Self {
-        let mut shown = self.clone();
-        let settings = shown.conf.iter_mut().map(|(name, value)| (name.as_str(), value));
-        for (name, value) in settings.chain(shown.master.iter_mut().map(|url| ("master", url))) {
-            if Self::is_secret(name) || Self::is_secret(value) {
-                *value = REDACTED.into();
-            }
-        }
-        shown
     }
 }
 

@@ -24,6 +24,14 @@ impl Reader<'_> {
             self.table_rules(name, table, scenario);
         }
         self.pacing_rules(scenario);
+        let (timeout, latency) = (scenario.cluster.executor_timeout, scenario.cluster.latency);
+        if latency.is_some_and(|latency| timeout.0 < 2 * latency.0) {
+            self.conflict(
+                "cluster.latency",
+                format!("with this latency no executor can be heard from within {timeout}"),
+                "raise `executor_timeout` to at least twice the latency",
+            );
+        }
         if scenario.plan.executors.is_empty() {
             self.conflict(
                 "plan.executors",

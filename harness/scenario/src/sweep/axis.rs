@@ -1,7 +1,6 @@
 //! One swept key and its values, from a list or a range.
 
 use crate::{
-    Spark,
     error::{Collect, Problem},
     file::{Address, Node, Value},
     keys::{self, Form, KeyInfo, Setting, Shown},
@@ -53,7 +52,9 @@ fn listed(address: &Address, node: &Node) -> Result<Vec<Node>, Problem> {
         ["spark", "conf"] => return refuse("sweep one setting at a time, as \"spark.conf.NAME\""),
         ["backend"] => return refuse("to run on several, use --backend local,spark"),
         ["app", "vars"] => return refuse("sweep one at a time, as \"app.vars.NAME\""),
-        ["spark" | "app", ..] if Spark::is_secret(&format!("{address} {}", node.label())) => {
+        ["spark" | "app", ..]
+            if castally_redact::is_secret(&format!("{address} {}", node.label())) =>
+        {
             return refuse("it looks like a secret, and results show every swept value");
         }
         ["spark", "conf", _] | ["app", "vars", _] | ["expect", _] => {}

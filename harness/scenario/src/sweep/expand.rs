@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Only, Point, Sweep, grid::Grid};
 use crate::{
-    Options, Scenario, command_without_secrets,
+    Options, Scenario,
     error::{Collect, Problem},
     file::{Address, Node, Origin, Source},
     keys,
@@ -104,7 +104,7 @@ pub(crate) fn expand(
         _ => None,
     };
     let (name, source) = (base.name.clone(), source.code.name().into());
-    let command = command_without_secrets(&options.command);
+    let command = castally_redact::redact_words(&options.command);
     Ok((Sweep { name, path, source, command, base, axes, points, warnings }, wanted.err()))
 }
 

@@ -89,3 +89,25 @@ fn the_estimate_grows_with_the_work() {
     assert!(large.time > small.time * 5 && large.memory.0 > small.memory.0 * 5);
     assert!(small.memory.0 > 3 * (100 << 20) && small.data_memory < small.memory);
 }
+
+/// The peaks are the summed resident memory of a release build on Linux, in MiB.
+#[test]
+fn the_memory_estimate_is_within_twice_the_measured_peak() {
+    for (peak, records, scenario) in [
+        (279, 1_000_000, "accumulator = [{ kind = 'set', of = 'session' }]"),
+        (512, 1_000_000, "accumulator = [{ kind = 'list', of = 'session' }]"),
+        (264, 1_000_000, "job.actions = 'collect'"),
+        (153, 8_000_000, "job.steps = 'cache'"),
+        (294, 4_000_000, "job.actions = 'top:5'"),
+        (155, 1_000_000, "job.steps = 'shuffle'"),
+        (273, 1_000_000, "broadcast.size = '10MiB'\njob.lookup = 'shuffle-join'"),
+        (157, 100, "input.partitions = 100_000\naccumulator = [{}]"),
+        (442, 10_000, "broadcast.size = '30MiB'"),
+        (451, 10_000, "broadcast = { size = '30MiB', shape = 'floats', serializer = 'json' }"),
+        (201, 10, "cluster.executors = 16\naccumulator = [{}]"),
+    ] {
+        let estimate =
+            sweep(&format!("input.records = {records}\n{scenario}")).estimate().memory.0 >> 20;
+        assert!((peak / 2..peak * 2).contains(&estimate), "{scenario}: {estimate} MiB");
+    }
+}

@@ -81,7 +81,8 @@ fn key(table: &str) -> String {
     if table == MAIN_TABLE { table.into() } else { format!("broadcasts.{table}") }
 }
 
-fn unsupported_cluster(Scenario { cluster, spark, .. }: &Scenario) -> Vec<String> {
+fn unsupported_cluster(scenario: &Scenario) -> Vec<String> {
+    let Scenario { cluster, spark, .. } = scenario;
     let master = spark.master.as_deref();
     let mut reasons = those([
         (cluster.latency.is_some(), "Only `sim` has cluster.latency."),
@@ -98,6 +99,8 @@ fn unsupported_cluster(Scenario { cluster, spark, .. }: &Scenario) -> Vec<String
             "The driver must run beside castally, in the deploy mode `client`.",
         ),
     ]);
+    let missing = scenario.missing_secrets().into_iter();
+    reasons.extend(missing.map(|it| format!("A secret was left out of this scenario: add {it}")));
     for (setting, key) in RESERVED.iter().filter(|(setting, _)| spark.conf.contains_key(*setting)) {
         reasons.push(format!("Set the scenario's {key} instead of \"{setting}\" in spark.conf."));
     }
