@@ -10,7 +10,7 @@ use std::{
 };
 
 use castally_trace::{
-    Attempt, Cause, Extent, Reason, Trace,
+    Attempt, Cause, Extent, Language, Reason, Trace,
     judge::{self, Work},
 };
 
@@ -27,6 +27,8 @@ pub(super) struct Explanation {
     /// Whether the attempts counted only too much, or only too little.
     pub direction: Option<Ordering>,
     pub cause: String,
+    /// What to change in the job, if the cause is known.
+    pub fix: Option<String>,
 }
 
 type Credit<'a> = (Share, Work<'a>);
@@ -59,7 +61,7 @@ impl<'a> Explainer<'a> {
                 "the attempts do not explain it (by Spark's rules they give {})",
                 brief(&predicted)
             );
-            return Explanation { accounts_for_it, direction: None, cause };
+            return Explanation { accounts_for_it, direction: None, cause, fix: None };
         }
         let reasons = self.reasons(checkpoint, accumulator, &credits);
         let directions: BTreeSet<_> = reasons.keys().map(|it| it.cause.direction()).collect();
@@ -68,6 +70,7 @@ impl<'a> Explainer<'a> {
             accounts_for_it,
             direction,
             cause: Reason::all_in_words(&reasons, self.trace),
+            fix: reasons.keys().next().map(|it| it.cause.fix(Language::default())),
         }
     }
 

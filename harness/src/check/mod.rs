@@ -16,8 +16,8 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use castally_results::AccumulatorResult;
 pub use castally_results::Symptom;
+use castally_results::{AccumulatorResult, Finding};
 use castally_scenario::{Counting, Scenario, data::Data};
 pub use leaks::closed;
 pub use thresholds::thresholds;
@@ -39,9 +39,17 @@ pub struct Findings {
     pub notes: Vec<String>,
     /// Why an accumulator differs from the oracle, by its name.
     causes: BTreeMap<String, String>,
+    /// The accumulator that a problem is about and its fix, by the problem's message.
+    subjects: BTreeMap<String, (String, Option<String>)>,
 }
 
 impl Findings {
+    /// One of the problems, as results keep it.
+    pub fn finding(&self, Problem { symptom, message }: &Problem) -> Finding {
+        let (subject, fix) = self.subjects.get(message).cloned().unwrap_or_default();
+        Finding { fix, ..Finding::new(*symptom, subject, message) }
+    }
+
     pub fn fail(&mut self, symptom: Symptom, message: impl Into<String>) {
         self.problems.push(Problem { symptom, message: message.into() });
     }

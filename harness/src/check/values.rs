@@ -81,6 +81,7 @@ impl Examined<'_> {
         if self.checker.scenario.stream.is_some() && wrong.len() > 1 {
             message += &format!(" ({} wrong in all)", counted(wrong.len(), "window"));
         }
+        findings.subjects.insert(message.clone(), (self.name.into(), explanation.fix.clone()));
         match refused {
             Some(_) => findings.fail(self.symptom(shown, &explanation), message),
             None => findings.notes.push(format!("{message} (allowed by [expect])")),

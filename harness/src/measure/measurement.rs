@@ -209,10 +209,11 @@ impl Measurement {
 
     /// Keeps the problems whose symptom is new, so that each sample does not repeat the first.
     fn note_problems(&mut self, findings: Findings) {
-        let new = findings.problems.into_iter().filter(|it| !self.symptoms.contains(&it.symptom));
+        let new = findings.problems.iter().filter(|it| !self.symptoms.contains(&it.symptom));
         for problem in Vec::from_iter(new) {
             self.symptoms.insert(problem.symptom);
-            self.point.problems.push(problem.message);
+            self.point.problems.push(problem.message.clone());
+            self.point.findings.push(findings.finding(problem));
         }
     }
 

@@ -2,13 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use castally_results::{Attempt, FiredFault, Point};
+use castally_results::{Attempt, FiredFault, MOST_EVENTS, Point, StoredWindow};
 use castally_scenario::{Scenario, data::Data};
 
 use crate::{check::moment_in_words, observation::Observation};
-
-/// A timeline of more attempts or faults than this shows nothing more.
-const MOST_EVENTS: usize = 4000;
 
 pub(super) fn trace(scenario: &Scenario, observation: &Observation, point: &mut Point) {
     let fault = |seen: &castally_trace::FiredFault| FiredFault {
@@ -31,6 +28,10 @@ pub(super) fn trace(scenario: &Scenario, observation: &Observation, point: &mut 
     point.faults_fired = observation.trace.faults.len() as u64;
     point.faults = observation.trace.faults.iter().take(MOST_EVENTS).map(fault).collect();
     point.attempts = observation.trace.attempts.iter().take(attempts).map(attempt).collect();
+    let windows = observation.windows.iter();
+    point.windows = windows
+        .map(|it| StoredWindow { window: it.window, versions: it.versions.clone() })
+        .collect();
 }
 
 /// A digest of what was read from each of the user's files, so that a change of data shows.
