@@ -78,7 +78,7 @@ impl Accepted {
             let was_problem = finding.severity == Severity::Fault
                 && take(&mut point.problems, |it| it.contains(&finding.message)).is_some();
             point.notes.push(format!("accepted ({reason}): {}", finding.message));
-            if was_problem && point.problems.is_empty() {
+            if was_problem && point.problems.iter().all(|it| point.unchecked.contains(it)) {
                 let is_checked = point.unchecked.is_empty();
                 point.verdict = if is_checked { Verdict::Pass } else { Verdict::Skipped };
             }

@@ -92,5 +92,11 @@ fn an_accepted_finding_covers_itself_on_any_line_and_nothing_else() {
     assert_eq!(verdict(&[under_fault], |_| {}), Verdict::Fail);
     assert_eq!(verdict(&[overcount(25)], |it| it.scenario = "other".into()), Verdict::Fail);
     assert_eq!(verdict(&[overcount(25)], |it| it.problems.push("too slow".into())), Verdict::Fail);
-    assert_eq!(verdict(&[overcount(25)], |it| it.unchecked.push("a UDF".into())), Verdict::Skipped);
+    assert_eq!(
+        verdict(&[overcount(25)], |it| {
+            it.unchecked.push("a UDF".into());
+            it.problems.push("a UDF".into())
+        }),
+        Verdict::Skipped
+    );
 }

@@ -66,8 +66,7 @@ impl Nightly<'_> {
             let is_finding =
                 |problem: &&String| point.findings.iter().any(|it| problem.contains(&it.message));
             let others = point.problems.iter().filter(|problem| !is_finding(problem));
-            let sentences =
-                point.findings.iter().map(describe).chain(others.chain(&point.unchecked).cloned());
+            let sentences = point.findings.iter().map(describe).chain(others.cloned());
             details.extend(sentences.map(|sentence| format!("{name}: {sentence}")));
         }
         results.write(&self.out.join(RESULTS_FILE)).map_err(Failure::could_not_run)?;
