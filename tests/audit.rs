@@ -17,9 +17,10 @@ fn the_table_gives_both_values_and_the_cause() {
     let shown = audit(&Sandbox::new(), &[]).exits(1).stdout;
     let shown = shown.split_whitespace().collect::<Vec<_>>().join(" ");
     for phrase in [
-        "29 named accumulators seen: 12 overcounted",
+        "29 named accumulators seen: 13 overcounted",
         "evicted 10000 8000 overcounted",
-        "computed partitions 2, 5 again because cached blocks were evicted",
+        "partitions 2, 5 were recomputed after",
+        "to find out: castally run -- COMMAND",
         "9.01 MiB in 5 pieces, still live",
         "1 executor lost",
         "This log cannot show",
@@ -31,16 +32,51 @@ fn the_table_gives_both_values_and_the_cause() {
 #[test]
 fn the_exit_code_follows_the_verdict() {
     let sandbox = Sandbox::new();
-    for (name, code, strictly) in
-        [("cached", 0, 0), ("two_children", 0, 1), ("cached_then_failed", 1, 1), ("sorted", 1, 1)]
+    for (name, code) in
+        [("cached", 0), ("two_children", 1), ("cached_then_failed", 1), ("sorted", 1)]
     {
         let json = audit(&sandbox, &["--accumulator", name, "--json"]).exits(code).json();
         assert_eq!(json["accumulators_seen"], 1);
         assert_eq!(json["accumulators"][0]["name"], name);
-        audit(&sandbox, &["--accumulator", name, "--strict"]).exits(strictly);
+        audit(&sandbox, &["--accumulator", name, "--strict"]).exits(code);
     }
     assert!(audit(&sandbox, &["--accumulator", "hits"]).exits(2).stderr.contains("two_actions"));
     sandbox.castally(&["audit", "no-such-log"]).exits(2);
+}
+
+const QUIET: &str = r#"{"Event":"SparkListenerApplicationStart","App Name":"<b>quiet"}"#;
+
+#[test]
+fn a_folder_is_ranked_and_a_file_that_cannot_be_read_never_passes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/a", QUIET);
+    sandbox.write("logs/b", QUIET);
+    sandbox.castally(&["audit", "logs"]).exits(0);
+    sandbox.castally(&["audit", "logs", "--strict"]).exits(1);
+    sandbox.castally(&["audit", "logs", "--scenario", "job.toml"]).exits(2);
+    sandbox.write("logs/c", r#"{"Event":"SparkListenerLogStart","Spark Version":"1.6.3"}"#);
+    assert!(sandbox.castally(&["audit", "logs"]).exits(2).stdout.contains("Spark 1.6.3"));
+
+    let cases = repository("harness/audit/tests/logs/spark-4.3.zst");
+    std::fs::copy(cases, sandbox.path("logs/d")).unwrap();
+    let json = sandbox.castally(&["audit", "logs", "--json", "--out", "out"]).exits(1).json();
+    assert_eq!(json["applications"][0]["log"], "logs/d");
+    assert_eq!(json["unread"].as_array().unwrap().len(), 1);
+    let page = sandbox.read("out/report.html");
+    assert!(page.contains("b&#62;quiet") && !page.contains("<b>quiet") && page.contains("evicted"));
+}
+
+#[test]
+fn out_writes_a_report_and_results_that_export() {
+    let sandbox = Sandbox::new();
+    let json = audit(&sandbox, &["--json", "--out", "out"]).exits(1).json();
+    assert_eq!(serde_json::from_str::<Value>(&sandbox.read("out/audit.json")).unwrap(), json);
+    assert!(sandbox.read("out/report.html").contains("partitions 2, 5"));
+    let results = castally_results::Results::read(&sandbox.path("out")).unwrap();
+    let evicted = &results.points[0].accumulators["evicted"];
+    assert!(evicted.expected == 8000 && evicted.observed == 10000);
+    assert!(results.points[0].accumulators["two_children"].expected.is_null());
+    assert_eq!(results.points[0].verdict, castally_results::Verdict::Fail);
 }
 
 #[test]
@@ -107,7 +143,7 @@ fn the_spark_backends_own_log_is_traced_to_8000() {
     let by_spark: BTreeSet<_> =
         results["points"].as_array().unwrap().iter().map(observed).collect();
 
-    let mut logged = BTreeSet::new();
+    let (mut logged, mut verdicts) = (BTreeSet::new(), BTreeSet::new());
     for log in std::fs::read_dir(sandbox.path("events")).unwrap().map(|entry| entry.unwrap()) {
         if log.file_name().to_string_lossy().starts_with('.') {
             continue;
@@ -115,19 +151,21 @@ fn the_spark_backends_own_log_is_traced_to_8000() {
         let audit = sandbox.castally(&["audit", log.path().to_str().unwrap(), "--json"]).json();
         for one in audit["accumulators"].as_array().unwrap() {
             let value = one["spark_value"].as_u64().unwrap();
-            if one["name"] == "in_action" {
-                assert!(one["verdict"] == "ok" && one["counted_once"] == value, "{one}");
+            logged.extend((one["name"] == "in_step").then_some(value));
+            // Each action of this job runs a function of its own, in which the add could be.
+            if one["verdict"] == "cannot-tell" {
                 continue;
             }
-
-            let (verdict, recovered) = match value {
-                8000 => ("ok", "counted_once"),
-                ..8000 => ("suspected-undercount", "perhaps"),
-                _ => ("overcounted", "counted_once"),
+            let (verdict, recovered, right) = match value {
+                _ if one["name"] == "in_action" => ("ok", "counted_once", value),
+                8000 => ("ok", "counted_once", 8000),
+                ..8000 => ("suspected-undercount", "perhaps", 8000),
+                _ => ("overcounted", "counted_once", 8000),
             };
-            assert!(one["verdict"] == verdict && one[recovered] == 8000, "{one}");
-            logged.insert(value);
+            assert!(one["verdict"] == verdict && one[recovered] == right, "{one}");
+            verdicts.insert(verdict);
         }
     }
+    assert!(verdicts.contains("ok") && verdicts.contains("overcounted"), "{verdicts:?}");
     assert!(by_spark.len() >= 6 && by_spark.is_subset(&logged), "{by_spark:?}, {logged:?}");
 }

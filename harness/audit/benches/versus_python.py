@@ -15,21 +15,22 @@ from pathlib import Path
 
 SEED = Path(__file__).resolve().parent.parent / "tests/logs/spark-4.3.zst"
 IDS = re.compile(
-    r'(?:(?<="Stage ID":)|(?<="RDD ID":)|(?<="Parent IDs":\[)|(?<="broadcast_))(\d+)'
-    r'|(?<="ID":)(\d+)(?=,"Name":"[a-z_]+")'
+    r'"(?:Job ID|Stage IDs?|RDD ID|Parent IDs)":\[?\d+(?:,\d+)*|"broadcast_\d+'
+    r'|"ID":\d+(?=,"Name":"[a-z_]+")'
 )
 
 
 def write_log(path: Path, size: float) -> None:
     lines = subprocess.check_output(["zstd", "-dc", str(SEED)], text=True).splitlines(True)
     first_job = next(index for index, line in enumerate(lines) if "ListenerJobStart" in line)
-    pieces = IDS.split("".join(lines[first_job:-1]))
-    ids = [int(one or other) for one, other in zip(pieces[1::3], pieces[2::3])] + [0]
+    jobs = "".join(lines[first_job:-1])
+    pieces = IDS.sub(lambda found: re.sub(r"\d+", "\0\\g<0>\0", found[0]), jobs).split("\0")
+    ids = [int(piece) for piece in pieces[1::2]] + [0]
     with path.open("w", encoding="utf-8") as log:
         log.writelines(lines[:first_job])
         offset = 0
         while log.tell() < size:
-            text = "".join(f"{piece}{old + offset}" for piece, old in zip(pieces[::3], ids))
+            text = "".join(f"{piece}{old + offset}" for piece, old in zip(pieces[::2], ids))
             log.write(text.removesuffix(str(offset)))
             offset += 10_000
         log.write(lines[-1])

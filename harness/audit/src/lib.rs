@@ -1,4 +1,4 @@
-//! Finds miscounted accumulators in Spark event logs.
+//! Finds miscounted accumulators, costly broadcasts and repeated work in Spark event logs.
 //!
 //! ```no_run
 //! let audit = castally_audit::audit("spark-events/app-123".as_ref(), None)?;
@@ -8,38 +8,42 @@
 //! # Ok::<(), castally_audit::LogError>(())
 //! ```
 //!
-//! `log` turns files into lines, and `event` lines into events. `auditor` hands each event to the
-//! `history` of stages, the `ledger` of its accumulator, or the account of `broadcasts`. `repeats`
-//! and `shortfall` then compare what each stage merged, and give the `findings`.
+//! `log` turns files into lines, and `event` lines into events. `auditor` makes a trace of them,
+//! with `steps` for the RDDs and `sql` for the plans, and hands it to the judge in
+//! [`castally_trace::judge::logged`], which gives the verdicts.
 
-mod amount;
 mod auditor;
 mod broadcasts;
+mod command;
 mod event;
-mod findings;
-mod history;
-mod ledger;
+mod executors;
+mod limits;
 mod log;
-mod repeats;
+mod operations;
+mod recipe;
 mod report;
 mod scenario;
 mod search;
-mod shortfall;
-mod stage;
+mod sql;
+mod steps;
 
 use std::path::Path;
 
-pub use amount::Amount;
 pub use broadcasts::{Broadcast, Broadcasts};
-pub use findings::{Accumulator, Cause, Certainty, Finding, Reading, StageRef, Verdict};
-pub use log::LogError;
+pub use castally_trace::{
+    Cause,
+    judge::logged::{
+        Accumulator, Amount, Certainty, Doubt, Explanation, Finding, Reading, Recomputed, StageRef,
+        Verdict,
+    },
+};
+pub use log::{LogError, find_logs};
 pub use report::{Audit, Settings, Work};
+pub use sql::{BroadcastFailure, FailureKind, Limit, SqlBroadcast};
 
-/// Audits a log file or a rolling log's folder: every named accumulator, or `only` one.
+/// Audits one application's log, a file or a folder: every named accumulator, or `only` one.
 pub fn audit(path: &Path, only: Option<&str>) -> Result<Audit, LogError> {
     let mut auditor = auditor::Auditor::new(only);
-    let gaps = log::read(path, event::matters, |line| {
-        event::parse(line).map(|event| auditor.record(event))
-    })?;
-    Ok(auditor.finish(&gaps))
+    let gaps = log::read(path, event::matters, |line| auditor.record(event::parse(line)?))?;
+    Ok(auditor.finish(gaps))
 }

@@ -2,9 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use castally_redact::redact;
 use serde::Serialize;
 
-use crate::{Accumulator, Broadcasts, Verdict};
+use crate::{
+    Accumulator, BroadcastFailure, Broadcasts, Reading, Recomputed, SqlBroadcast, Verdict,
+};
+
+const SHOWN_CHARACTERS: usize = 24;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Audit {
@@ -12,6 +17,8 @@ pub struct Audit {
     pub format: u32,
     pub spark_version: Option<String>,
     pub application: Option<String>,
+    /// How the application was submitted, as far as the log shows, without its settings.
+    pub command: Option<String>,
     /// Whether the log reaches the end of the application.
     pub finished: bool,
     /// How many named accumulators some task added to.
@@ -20,6 +27,12 @@ pub struct Audit {
     pub accumulators: Vec<Accumulator>,
     /// Absent unless the log has block updates.
     pub broadcasts: Option<Broadcasts>,
+    /// The tables that SQL queries broadcast, the largest first.
+    pub sql_broadcasts: Vec<SqlBroadcast>,
+    /// The first few.
+    pub broadcast_failures: Vec<BroadcastFailure>,
+    /// The costliest first.
+    pub recomputed: Vec<Recomputed>,
     pub work: Work,
     pub settings: Settings,
     /// What this log cannot show, each with what would show it.
@@ -43,11 +56,18 @@ pub struct Work {
     pub attempts: u64,
     pub failed_attempts: u64,
     pub speculative_attempts: u64,
+    /// The time of all attempts together, and of those whose result was not used.
+    pub task_seconds: f64,
+    pub wasted_seconds: f64,
+    /// That of an attempt that succeeded.
+    pub mean_task_seconds: Option<f64>,
     /// The most that ran at once.
     pub executors: u32,
     pub executor_cores: u32,
     /// Those that went without being asked to.
     pub executors_lost: u64,
+    /// Those that the driver gave back.
+    pub executors_released: u64,
     /// The share of attempts that failed.
     pub failure_rate: f64,
     /// Executors lost for each attempt.
@@ -67,6 +87,43 @@ impl Audit {
     pub fn verdict(&self) -> Verdict {
         self.accumulators.iter().map(|one| one.verdict).max().unwrap_or(Verdict::Ok)
     }
+
+    /// Whether every accumulator is proven right, and no broadcast failed.
+    pub fn passes(&self) -> bool {
+        self.verdict() == Verdict::Ok && self.broadcast_failures.is_empty()
+    }
+
+    /// The time of the tasks that did work again.
+    pub fn recomputed_seconds(&self) -> f64 {
+        self.recomputed.iter().fold(0.0, |sum, work| sum + work.seconds)
+    }
+
+    /// Hides the secrets in every text that came from the log.
+    pub(crate) fn redacted(mut self) -> Self {
+        let hide = |text: &mut String| *text = redact(text);
+        self.application.iter_mut().chain(&mut self.spark_version).for_each(hide);
+        self.other_names = self.other_names.iter().map(|name| redact(name)).collect();
+        for accumulator in &mut self.accumulators {
+            hide(&mut accumulator.name);
+            if let Reading::Text(text) = &mut accumulator.spark_value {
+                let whole = redact(text);
+                let mut characters = whole.chars();
+                *text = characters.by_ref().take(SHOWN_CHARACTERS).collect();
+                text.extend(characters.next().map(|_| '…'));
+            }
+            for finding in &mut accumulator.findings {
+                let earlier = finding.earlier_stage.as_mut().map(|stage| &mut stage.name);
+                let texts = [&mut finding.message, &mut finding.stage.name].into_iter();
+                texts.chain(earlier).chain(&mut finding.parent).for_each(hide);
+            }
+        }
+        let work = self.recomputed.iter_mut().flat_map(|it| [&mut it.message, &mut it.stage.name]);
+        let tables = self.sql_broadcasts.iter_mut().flat_map(|it| [&mut it.table, &mut it.query]);
+        let failures =
+            self.broadcast_failures.iter_mut().flat_map(|it| [&mut it.message, &mut it.query]);
+        work.chain(tables).chain(failures).for_each(hide);
+        self
+    }
 }
 
 impl Settings {
@@ -81,7 +138,7 @@ impl Settings {
 }
 
 /// A size such as `4m` or `512kb`. Each of Spark's settings has its own unit for a bare number.
-fn size(text: &str, bare_unit: char) -> Option<u64> {
+pub(crate) fn size(text: &str, bare_unit: char) -> Option<u64> {
     let text = text.trim().to_ascii_lowercase();
     let digits = text.trim_end_matches(char::is_alphabetic);
     let unit = text[digits.len()..].chars().next().unwrap_or(bare_unit);

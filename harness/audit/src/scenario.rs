@@ -3,7 +3,7 @@
 //! Only numbers are copied from the log, and the accumulator's name if it is a plain word that
 //! names no user or host.
 
-use crate::{Accumulator, Audit, Cause, Finding};
+use crate::{Accumulator, Audit, Cause, Explanation, Limit, recipe::Recipe};
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -18,13 +18,19 @@ impl Audit {
     /// The text of a scenario file.
     pub fn scenario(&self) -> String {
         let worst = self.accumulators.iter().find_map(|accumulator| {
-            let shown = accumulator.findings.iter().filter(|f| f.cause != Cause::Wrapped);
-            Some((accumulator, shown.rev().max_by_key(|finding| finding.verdict())?))
+            let shown =
+                accumulator.findings.iter().filter_map(|it| Some((it, cause_to_show(it.cause)?)));
+            Some((accumulator, shown.rev().max_by_key(|(finding, _)| finding.verdict())?))
         });
-        let finding = worst.map(|(_, finding)| finding);
-        let partitions = finding.map_or(self.work.most_partitions, |f| f.stage.partitions);
+        let found =
+            worst.map(|(_, (finding, cause))| (cause, &finding.stage, &finding.partitions[..]));
+        // Where no accumulator counted the repeated work, the scenario's own does.
+        let costliest = self.recomputed.first().filter(|_| self.accumulators.is_empty());
+        let finding = found.or(costliest.map(|work| (work.cause, &work.stage, &[][..])));
+        let partitions =
+            finding.map_or(self.work.most_partitions, |(_, stage, _)| stage.partitions);
         let partitions = partitions.clamp(1, MOST_PARTITIONS);
-        let recipe = Recipe::new(finding, partitions);
+        let recipe = Recipe::new(finding.map(|(cause, _, hit)| (cause, hit)), partitions);
         let tables = self.tables();
         let lookups = tables.iter().map(|(name, _)| match name.as_str() {
             "broadcast" => "lookup".into(),
@@ -37,6 +43,12 @@ impl Audit {
             String::from("# Written by `castally audit`, with the shape of the audited job.\n");
         if finding.is_some() {
             text += "# It fails as the job did. With counting = \"exactly-once\" it passes.\n";
+        }
+        if !self.recomputed.is_empty() {
+            let seconds = self.recomputed_seconds();
+            text += &format!(
+                "# The job spent {seconds:.1} s of task time in tasks that did work again.\n"
+            );
         }
         text += &format!("description = {:?}\n\n", recipe.description);
         text += "# Laptop scale. The job's own scale is in [plan].\n[cluster]\nexecutors = 2\ncores = 1\n\n";
@@ -57,8 +69,12 @@ impl Audit {
     }
 
     fn tables(&self) -> Vec<(String, u64)> {
-        let largest = self.broadcasts.iter().flat_map(|broadcasts| &broadcasts.largest);
-        let sizes = largest.map(|broadcast| broadcast.bytes).enumerate();
+        // A log with block updates shows a SQL broadcast twice: as built, and smaller as sent.
+        let sent = self.broadcasts.iter().flat_map(|broadcasts| &broadcasts.largest);
+        let mut sizes = Vec::from_iter(self.sql_broadcasts.iter().map(|table| table.bytes));
+        let built = sizes.first().copied().unwrap_or(0);
+        sizes.splice(..0, sent.map(|broadcast| broadcast.bytes).filter(|&bytes| bytes > built));
+        let sizes = sizes.into_iter().enumerate();
         let sizes = sizes.filter(|&(index, bytes)| index == 0 || bytes >= SMALLEST_TABLE);
         let name =
             |index| if index == 0 { "broadcast".into() } else { format!("table{}", index + 1) };
@@ -94,6 +110,22 @@ impl Audit {
             text += &format!("{key}_memory = \"{}\"\n", size(memory.unwrap_or(1024 * MIB)));
         }
         text.extend(table.map(|bytes| format!("size = \"{}\"\n", size(bytes))));
+        if let Some(joined) = self.sql_broadcasts.first().filter(|it| Some(it.bytes) == table) {
+            let rows = joined.rows.map(|rows| format!(" of {rows} rows")).unwrap_or_default();
+            text += &format!(
+                "# That is a SQL join's table{rows}. Times broadcast: {}.\n",
+                joined.times
+            );
+        }
+        let waited = self.broadcast_failures.iter().find_map(|failure| failure.seconds);
+        let mut limits = self.sql_broadcasts.iter().map(|table| table.nearest_limit);
+        let allowed = limits.find(|limit| limit.setting == Limit::TIMEOUT).map(|limit| limit.value);
+        if let Some(seconds) = waited.map(|seconds| seconds as f64).or(allowed) {
+            text += &format!("deadline = \"{}\" # {}\n", duration(seconds), Limit::TIMEOUT);
+        }
+        text.extend(
+            work.mean_task_seconds.map(|mean| format!("task_time = \"{}\"\n", duration(mean))),
+        );
         text += &format!("failure_rate = {}\n", rate(work.failure_rate));
         text + &format!("executor_loss_rate = {}\n", rate(work.executor_loss_rate))
     }
@@ -114,104 +146,20 @@ impl Audit {
     }
 }
 
-/// The steps, actions and faults that bring a cause about.
-struct Recipe {
-    description: &'static str,
-    steps: &'static [&'static str],
-    actions: &'static [&'static str],
-    /// Further lines of `[job]`.
-    job: &'static str,
-    faults: String,
+/// The cause that a scenario can bring about for a finding. For a doubt, it is the one feared.
+fn cause_to_show(explanation: Explanation) -> Option<Cause> {
+    match explanation {
+        Explanation::Cause(Cause::Wrapped | Cause::NeverCounted) => None,
+        Explanation::Cause(cause) => Some(cause),
+        Explanation::Doubt(doubt) => doubt.feared(),
+    }
 }
 
-impl Recipe {
-    fn new(finding: Option<&Finding>, partitions: u32) -> Self {
-        const ONCE: &[&str] = &["count"];
-        const TWICE: &[&str] = &["count", "count"];
-        const CACHE: &[&str] = &["add", "cache"];
-        const SHUFFLE: &[&str] = &["add", "shuffle"];
-        let recipe = |description, steps, actions, faults| Self {
-            description,
-            steps,
-            actions,
-            job: "",
-            faults,
-        };
-        let Some(finding) = finding else {
-            return recipe("The shape of an audited job", &["add"], ONCE, String::new());
-        };
-        let mut hit: Vec<_> = finding.partitions.iter().map(|p| p % partitions).collect();
-        hit.sort_unstable();
-        hit.dedup();
-        hit.extend(hit.is_empty().then_some(0));
-        let faults = |kind: &str, moment: &str, partitions: &[u32]| -> String {
-            partitions
-                .iter()
-                .map(|p| format!("[[fault]]\nkind = \"{kind}\"\n{moment} = {p}\n\n"))
-                .collect()
-        };
-        let between = "after_action = 0\nholder_of";
-        match finding.cause {
-            Cause::SecondAction | Cause::SharedParent | Cause::SimilarQuery | Cause::Wrapped => {
-                recipe(
-                    "A second action computes an uncached step again",
-                    &["add"],
-                    TWICE,
-                    String::new(),
-                )
-            }
-            Cause::Sampling => recipe(
-                "A sampling pass, here the first count, computes the step too",
-                &["add"],
-                TWICE,
-                String::new(),
-            ),
-            Cause::PartialAction => recipe(
-                "A take counts part of a partition before a count",
-                &["add"],
-                &["take", "count"],
-                String::new(),
-            ),
-            Cause::CacheEvicted => recipe(
-                "Evicted blocks are computed again",
-                CACHE,
-                TWICE,
-                faults("cache-eviction", between, &hit),
-            ),
-            Cause::CacheLostWithExecutor => recipe(
-                "The blocks of a lost executor are computed again",
-                CACHE,
-                TWICE,
-                faults("executor-kill", between, &hit[..1]),
-            ),
-            Cause::ShuffleLost => recipe(
-                "Lost shuffle output is computed again",
-                SHUFFLE,
-                TWICE,
-                faults("shuffle-loss", between, &hit),
-            ),
-            Cause::TwoAttempts => recipe(
-                "A map task's result counts twice",
-                SHUFFLE,
-                ONCE,
-                faults("duplicate-result", "partition", &hit),
-            ),
-            Cause::CachedByFailedAttempt => recipe(
-                "An attempt caches its block and then fails",
-                CACHE,
-                ONCE,
-                faults("task-failure-after", "partition", &hit),
-            ),
-            Cause::CachedBySlowAttempt => Self {
-                job: "speculate_after = \"200ms\"\n",
-                ..recipe(
-                    "A slow attempt caches its block and then loses",
-                    CACHE,
-                    ONCE,
-                    faults("straggler", "duration = \"5s\"\npartition", &hit[..1]),
-                )
-            },
-        }
+/// To the millisecond, within what a scenario allows.
+fn duration(seconds: f64) -> String {
+    match (seconds * 1000.0).round().clamp(1.0, 86_400_000.0) as u64 {
+        millis if millis.is_multiple_of(1000) => format!("{}s", millis / 1000),
+        millis => format!("{millis}ms"),
     }
 }
 

@@ -7,7 +7,17 @@
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::event::EventError;
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum EventError {
+    #[error("this is not a Spark event: it is not one whole JSON object")]
+    NotAnObject,
+    #[error("this is not a Spark event: it has no {0}")]
+    Missing(String),
+    #[error("this is not a Spark event: its {0} is wrong: {1}")]
+    Wrong(String, serde_json::Error),
+    #[error("this log is from Spark {0}, and audit reads those of Spark 2.0 and later")]
+    TooOld(String),
+}
 
 /// A key in its quotes, ready to be searched for.
 macro_rules! key {
@@ -27,6 +37,11 @@ impl<'a> Json<'a> {
     /// The value of the first `key`, at any depth.
     pub fn get<T: Deserialize<'a>>(self, key: &Finder) -> Result<T, EventError> {
         self.after(key).next().ok_or_else(|| EventError::Missing(name(key)))?.value(key)
+    }
+
+    /// The same, if the line has it and it is of this type.
+    pub fn find<T: Deserialize<'a>>(self, key: &Finder) -> Option<T> {
+        self.after(key).next()?.value(key).ok()
     }
 
     /// The line from the value of each `key` on.

@@ -1,4 +1,4 @@
-//! The files of a log: one, or the parts of a rolling log in order.
+//! Finds the logs in a folder, and the files of one log in order.
 
 use std::{
     fs,
@@ -7,27 +7,77 @@ use std::{
 
 use super::{Gaps, LogError};
 
-pub(super) fn list(path: &Path) -> Result<(Vec<PathBuf>, Gaps), LogError> {
-    if !path.is_dir() {
-        return Ok((vec![path.into()], Gaps::default()));
+/// How far down a folder is searched. Databricks keeps a log four folders below its clusters.
+const DEEPEST: u32 = 6;
+/// The name of Databricks' current file, of the folder above its logs, and the start of the name
+/// of each earlier file.
+const DATABRICKS: &str = "eventlog";
+
+/// Each application's log at or below a path: a file, or the folder of a log in several parts.
+pub fn find_logs(path: &Path) -> Result<Vec<PathBuf>, LogError> {
+    let logs = logs_below(path, DEEPEST);
+    if logs.is_empty() { Err(LogError::NoEvents { path: path.into() }) } else { Ok(logs) }
+}
+
+fn logs_below(path: &Path, depth: u32) -> Vec<PathBuf> {
+    // A folder that cannot be read is reported when it is audited, and hides no other.
+    let Some(mut entries) = entries(path).ok().filter(|entries| parts(entries).is_none()) else {
+        return vec![path.into()];
+    };
+    // Beside it are the driver's and executors' text logs.
+    if let Some(events) = entries.iter().find(|it| name(it) == DATABRICKS && it.is_dir()) {
+        entries = vec![events.clone()];
     }
-    let entries = fs::read_dir(path).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
-    let entries = entries.map_err(|source| LogError::Unreadable { path: path.into(), source })?;
-    let is_hidden = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with('.');
-    let mut paths: Vec<_> = entries.iter().filter(|e| !is_hidden(e)).map(|e| e.path()).collect();
-    paths.sort();
-    let parts: Vec<_> = paths.iter().filter_map(|path| Part::new(path)).collect();
-    match &paths[..] {
-        _ if !parts.is_empty() => Ok(in_order(parts)),
-        [] => Err(LogError::NoEvents { path: path.into() }),
-        // The folder of `spark.eventLog.dir`, with one application in it.
-        [only] => list(only),
-        [.., last] => Err(LogError::SeveralLogs {
+    entries.iter().filter(|_| depth > 0).flat_map(|entry| logs_below(entry, depth - 1)).collect()
+}
+
+/// The files of the one log at or below a path.
+pub(super) fn list(path: &Path) -> Result<(Vec<PathBuf>, Gaps), LogError> {
+    match &find_logs(path)?[..] {
+        [file] if !file.is_dir() => Ok((vec![file.clone()], Gaps::default())),
+        [folder] => {
+            let unreadable = |source| LogError::Unreadable { path: folder.clone(), source };
+            Ok(parts(&entries(folder).map_err(unreadable)?).unwrap_or_default())
+        }
+        logs => Err(LogError::SeveralLogs {
             path: path.into(),
-            count: paths.len(),
-            example: last.clone(),
+            count: logs.len(),
+            example: logs[logs.len() - 1].clone(),
         }),
     }
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// In the order of their names, without the hidden ones.
+fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths =
+        fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| !name(path).starts_with('.'));
+    paths.sort();
+    Ok(paths)
+}
+
+/// The parts in order, if these are the entries of one log's folder.
+fn parts(entries: &[PathBuf]) -> Option<(Vec<PathBuf>, Gaps)> {
+    let rolled = Vec::from_iter(entries.iter().filter_map(|path| Part::new(path)));
+    if !rolled.is_empty() {
+        return Some(in_order(rolled));
+    }
+    let stem = |path: &PathBuf| name(path).trim_end_matches(".gz").to_owned();
+    let is_dated = |path: &PathBuf| {
+        let date = name(path).strip_prefix(DATABRICKS).and_then(|rest| rest.strip_prefix('-'));
+        date.is_some_and(|date| {
+            date.contains("--") && date.starts_with(|it: char| it.is_ascii_digit())
+        })
+    };
+    let is_part = |path: &&PathBuf| (stem(path) == DATABRICKS || is_dated(path)) && path.is_file();
+    let mut parts = Vec::from_iter(entries.iter().filter(is_part).cloned());
+    parts.sort_by_key(|path| (!is_dated(path), stem(path)));
+    parts.dedup_by_key(|path| stem(path));
+    (!parts.is_empty()).then(|| (parts, Gaps::default()))
 }
 
 /// A file named `events_<number>_<application>`.

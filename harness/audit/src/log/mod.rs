@@ -9,6 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use files::find_logs;
 use serde::de::IgnoredAny;
 
 /// The longest event that is read. Events that the audit skips may be of any length.
@@ -18,8 +19,8 @@ const LONGEST_EVENT: usize = 256 << 20;
 pub enum LogError {
     #[error("{}: {source}", path.display())]
     Unreadable { path: PathBuf, source: io::Error },
-    #[error("{}, line {line}: this is not a Spark event: {reason}", path.display())]
-    NotAnEvent { path: PathBuf, line: u64, reason: String },
+    #[error("{}, line {line}: {reason}", path.display())]
+    BadEvent { path: PathBuf, line: u64, reason: String },
     #[error("{}: there are no Spark events in it", path.display())]
     NoEvents { path: PathBuf },
     #[error("{} holds {count} logs: name one, such as {}", path.display(), example.display())]
@@ -52,12 +53,10 @@ pub(crate) fn read<E: Display>(
             number += 1;
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
             events += u64::from(!line.is_empty());
-            if line.is_empty() { Ok(()) } else { take(line) }.map_err(|reason| {
-                LogError::NotAnEvent {
-                    path: path.clone(),
-                    line: number,
-                    reason: reason.to_string(),
-                }
+            if line.is_empty() { Ok(()) } else { take(line) }.map_err(|reason| LogError::BadEvent {
+                path: path.clone(),
+                line: number,
+                reason: reason.to_string(),
             })
         };
         while let Some(taken) = lines.next(&mut spill, &matters, &mut each).map_err(unreadable)? {

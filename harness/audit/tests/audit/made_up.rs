@@ -50,7 +50,7 @@ impl Log {
         let merged = if update == 0 { "" } else { &merged };
         writeln!(
             self.text,
-            r#"{{"Event":"SparkListenerTaskEnd","Stage ID":{stage},"Stage Attempt ID":0,"Task Type":"{kind}","Task End Reason":{{"Reason":"{reason}"}},"Task Info":{{"Index":{partition},"Attempt":{attempt},"Partition ID":{partition},"Speculative":false,"Accumulables":[{merged}]}},"Task Metrics":{{"Input Metrics":{{"Bytes Read":{input}}}}}}}"#
+            r#"{{"Event":"SparkListenerTaskEnd","Stage ID":{stage},"Stage Attempt ID":0,"Task Type":"{kind}","Task End Reason":{{"Reason":"{reason}"}},"Task Info":{{"Index":{partition},"Attempt":{attempt},"Partition ID":{partition},"Launch Time":0,"Finish Time":9,"Speculative":false,"Accumulables":[{merged}]}},"Task Metrics":{{"Input Metrics":{{"Bytes Read":{input}}}}}}}"#
         )
         .unwrap();
         self
@@ -96,9 +96,54 @@ fn a_later_step_that_adds_on_purpose_keeps_its_own_share() {
 }
 
 #[test]
-fn children_that_add_differently_are_steps_of_their_own() {
-    let outline = Log::default().count(&[0, 1, 2], &[5, 7]).count(&[0, 1, 3], &[5, 8]).outline();
-    assert_eq!(outline, "ok 25 -> 25 []");
+fn two_children_that_add_are_right_only_once_their_parent_is_seen_not_to() {
+    let mut log = Log::default();
+    log.count(&[0, 1, 2], &[5, 7]).count(&[0, 1, 3], &[5, 8]);
+    assert_eq!(log.outline(), "cannot tell 25 -> 25 or 13 [SharedParent]");
+    log.run("take", &[0, 1], None, 0, &[0, 0]);
+    assert_eq!(log.outline(), "cannot tell 25 -> 25 or 13 [SharedParent]");
+    assert_eq!(log.count(&[0, 1], &[0, 0]).outline(), "ok 25 -> 25 []");
+}
+
+#[test]
+fn a_union_counts_twice_only_where_both_sides_reach_one_partition() {
+    let union = |parents: &str, updates: &[i64]| {
+        let mut log = Log::default();
+        log.count(&[0, 1, 2], updates);
+        let text = log.text.replace(
+            "map at Job:2\",\"Parent IDs\":[1]",
+            &format!("union at Job:2\",\"Parent IDs\":{parents}"),
+        );
+        log.text = text.replacen("Partitions\":4", "Partitions\":2", 2);
+        log.outline()
+    };
+    assert_eq!(union("[1, 1]", &[5, 7, 5, 7]), "overcounted 24 -> 12 [SecondUse]");
+    assert_eq!(union("[1, 0]", &[5, 7, 0, 0]), "ok 12 -> 12 []");
+}
+
+#[test]
+fn a_text_proves_no_overcount_and_hides_no_repeat() {
+    let mut log = Log::default();
+    log.count(&[0, 1], &[5, 7]).count(&[0, 1], &[5, 7]);
+    let racing = log.text.replace("\"Value\":\"", "\"Value\":\"Map(k -> ");
+    let constant = log.text.replace("\"Value\":", "\"Value\":\"[J@1\",\"Was\":");
+    for text in [racing, constant.replace("\"Update\":", "\"Update\":\"[J@1\",\"Had\":")] {
+        assert_eq!(named(&audit_bytes(text).unwrap(), "n").verdict.to_string(), "cannot tell");
+    }
+}
+
+#[test]
+fn a_stage_that_failed_leaves_a_count_that_is_not_vouched_for() {
+    let mut log = Log::default();
+    log.stage("foreach", &[0], None, 2).attempt(0, 0, "Success", 5, 0).attempt(
+        1,
+        0,
+        "ExceptionFailure",
+        0,
+        0,
+    );
+    log.text += r#"{"Event":"SparkListenerStageCompleted","Stage Info":{"Stage ID":1,"Failure Reason":"no"}}"#;
+    assert_eq!(log.outline(), "cannot tell 5 -> 5 [NeverCounted]");
 }
 
 #[test]
@@ -106,6 +151,10 @@ fn three_actions_in_any_order_count_once() {
     let mut log = Log::default();
     log.count(&[0, 1], &[5, 7]).stage("take", &[0, 1], None, 2).attempt(0, 0, "Success", 1, 0);
     let outline = log.count(&[0, 1], &[5, 7]).outline();
+    assert_eq!(outline, "overcounted 25 -> 12 [SecondAction, SecondAction]");
+    let mut log = Log::default();
+    log.stage("take", &[0, 1], None, 2).attempt(0, 0, "Success", 1, 0);
+    let outline = log.count(&[0, 1], &[5, 7]).count(&[0, 1], &[5, 7]).outline();
     assert_eq!(outline, "overcounted 25 -> 12 [PartialAction, SecondAction]");
 }
 
@@ -117,7 +166,7 @@ fn an_add_on_the_driver_hides_nothing_and_a_reset_keeps_earlier_findings() {
     log.value = 0;
     let audit = audit_bytes(&log.count(&[0, 1], &[5, 7]).text).unwrap();
     assert_eq!(outline(named(&audit, "n")), "overcounted 12 -> 12 [SecondAction]");
-    assert!(named(&audit, "n").findings[0].story().ends_with("before a reset"));
+    assert!(named(&audit, "n").findings[0].before_reset);
 }
 
 #[test]
@@ -164,4 +213,14 @@ fn a_log_longer_than_the_window_loses_no_finding() {
     let found = named(&audit, "n");
     assert_eq!(outline(found), "overcounted 13700 -> 7200 [SecondAction, CacheEvicted]");
     assert_eq!(found.findings[0].times, 2000);
+}
+
+#[test]
+fn a_repeat_of_a_forgotten_stage_is_not_passed() {
+    let mut log = Log::default();
+    log.count(&[0, 1], &[5, 7]);
+    for batch in 1..=400 {
+        log.count(&Vec::from_iter(100 * batch..100 * batch + 100), &[0]);
+    }
+    assert_eq!(log.count(&[0, 1], &[5, 7]).outline(), "cannot tell 24 -> 24 or 12 [TooLongAgo]");
 }

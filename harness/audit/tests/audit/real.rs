@@ -19,14 +19,13 @@ const OVERCOUNTS: [(&str, Cause); 10] = [
     ("shuffle_lost_later", Cause::ShuffleLost),
 ];
 
-const RIGHT: [&str; 12] = [
+const RIGHT: [&str; 11] = [
     "cached",
     "two_steps",
     "foreach_twice",
     "around_cache",
     "siblings",
     "reset",
-    "max",
     "retried_result",
     "retried_map",
     "speculated_result",
@@ -43,7 +42,8 @@ fn recovers_8000_and_spares_the_right(audit: &Audit) {
     for (name, cause) in OVERCOUNTS {
         let found = named(audit, name);
         let causes: Vec<_> = found.findings.iter().map(|finding| finding.cause).collect();
-        let expected = (Verdict::Overcounted, Some(Amount::Int(8000)), vec![cause]);
+        let expected =
+            (Verdict::Overcounted, Some(Amount::Int(8000)), vec![Explanation::Cause(cause)]);
         assert_eq!((found.verdict, found.counted_once, causes), expected, "{name}");
     }
     for name in RIGHT {
@@ -78,8 +78,24 @@ fn what_is_not_certain_is_not_called_certain() {
         let lost = "suspected undercount 7000 -> 7000 or 8000";
         assert_eq!(outline("cached_then_failed"), format!("{lost} [CachedByFailedAttempt]"));
         assert_eq!(outline("cached_then_speculated"), format!("{lost} [CachedBySlowAttempt]"));
+        assert_eq!(outline("max"), "cannot tell 7999 [SecondAction]");
         assert_eq!(outline("two_children"), "cannot tell 16000 -> 16000 or 8000 [SharedParent]");
-        assert_eq!(outline("dataset_twice"), "cannot tell 16000 -> 16000 or 8000 [SimilarQuery]");
+        assert_eq!(outline("dataset_twice"), "overcounted 16000 -> 8000 [SecondAction]");
+    }
+}
+
+#[test]
+fn work_that_was_done_again_is_listed_with_its_time() {
+    for audit in audits() {
+        let tasks = |cause| -> u64 {
+            audit.recomputed.iter().filter(|it| it.cause == cause).map(|it| it.tasks).sum()
+        };
+        assert_eq!((tasks(Cause::CacheEvicted), tasks(Cause::Sampling)), (2, 8));
+        assert!(tasks(Cause::ShuffleLost) > 0);
+        assert!(
+            0.0 < audit.recomputed_seconds()
+                && audit.recomputed_seconds() < audit.work.task_seconds
+        );
     }
 }
 
@@ -108,6 +124,32 @@ fn broadcasts_are_sized_apart_from_the_code_of_stages() {
     }
     let audit = audit_bytes(text_of(LOGS[0]).replace("BlockUpdated", "Other")).unwrap();
     assert!(audit.broadcasts.is_none() && cannot_show(&audit, "logBlockUpdates"));
+}
+
+#[test]
+fn a_secret_is_hidden_wherever_it_turns_up() {
+    let log = text_of(LOGS[1])
+        .replace(
+            "\"Spark Properties\":{",
+            r#""Spark Properties":{"spark.ssl.keyPassword":"hunter22","#,
+        )
+        .replace("Cases.java", "hunter22.java")
+        .replace("two_actions", "errors of jdbc:mysql://ann:sesame99@db/sales");
+    let json = serde_json::to_string(&audit_bytes(log).unwrap()).unwrap();
+    assert!(
+        json.contains("ann:(redacted)@db")
+            && !json.contains("hunter22")
+            && !json.contains("sesame99")
+    );
+}
+
+#[test]
+fn a_log_that_lacks_a_task_proves_nothing_right() {
+    let text = text_of(LOGS[1]);
+    let end = text.lines().find(|line| line.contains("ListenerTaskEnd")).unwrap();
+    let audit = audit_bytes(text.replacen(end, "", 1)).unwrap();
+    assert_eq!(outline(named(&audit, "cached")), "cannot tell 8000 -> 8000 [EventsMissing]");
+    assert!(cannot_show(&audit, "dropped events"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod accumulators;
 mod amounts;
 mod broadcasts;
+pub mod logged;
 mod repeats;
 mod rules;
 

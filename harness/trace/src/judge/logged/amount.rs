@@ -17,32 +17,32 @@ pub enum Amount {
 }
 
 impl Amount {
-    pub(crate) const ZERO: Self = Self::Int(0);
+    pub(super) const ZERO: Self = Self::Int(0);
 
-    pub(crate) fn float(self) -> f64 {
+    pub(super) fn float(self) -> f64 {
         match self {
             Self::Int(int) => int as f64,
             Self::Float(float) => float,
         }
     }
 
-    pub(crate) fn size(self) -> f64 {
+    pub(super) fn size(self) -> f64 {
         self.float().abs()
     }
 
-    pub(crate) fn smaller(self, other: Self) -> Self {
+    pub(super) fn smaller(self, other: Self) -> Self {
         if other.size() < self.size() { other } else { self }
     }
 
     /// Equal, but for the rounding of floats.
-    pub(crate) fn is_about(self, other: Self) -> bool {
+    pub(super) fn is_about(self, other: Self) -> bool {
         match (self, other) {
             (Self::Int(one), Self::Int(other)) => one == other,
             _ => (self - other).size() <= 1e-9 * self.size().max(other.size()),
         }
     }
 
-    pub(crate) fn scaled(self, times: usize, per: usize) -> Self {
+    pub(super) fn scaled(self, times: usize, per: usize) -> Self {
         match self {
             Self::Int(int) => Self::Int(int * times as i128 / per as i128),
             Self::Float(float) => Self::Float(float * times as f64 / per as f64),
@@ -100,11 +100,10 @@ impl fmt::Display for Amount {
 
 /// An update or a running value. The log holds only its `toString`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Logged {
+pub(super) enum Logged {
     Int(i64),
     Float(f64),
-    /// The hash of any other text.
-    Other(u64),
+    Text { hash: u32, length: u32 },
 }
 
 impl Logged {
@@ -113,7 +112,7 @@ impl Logged {
         text.parse().ok().map(Self::Int).or_else(float).unwrap_or_else(|| {
             let mut hasher = DefaultHasher::new();
             text.hash(&mut hasher);
-            Self::Other(hasher.finish())
+            Self::Text { hash: hasher.finish() as u32, length: text.len() as u32 }
         })
     }
 
@@ -121,15 +120,16 @@ impl Logged {
         match self {
             Self::Int(int) => Some(Amount::Int(int.into())),
             Self::Float(float) => Some(Amount::Float(float)),
-            Self::Other(_) => None,
+            Self::Text { .. } => None,
         }
     }
 
-    pub fn bits(self) -> u64 {
+    /// The number, or the length of any other text.
+    pub fn measure(self) -> Amount {
         match self {
-            Self::Int(int) => int as u64,
-            Self::Float(float) => float.to_bits(),
-            Self::Other(hash) => hash,
+            Self::Int(int) => Amount::Int(int.into()),
+            Self::Float(float) => Amount::Float(float),
+            Self::Text { length, .. } => Amount::Int(length.into()),
         }
     }
 
