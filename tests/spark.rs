@@ -3,6 +3,7 @@
 mod conformance;
 mod failures;
 mod features;
+mod kubernetes;
 mod masters;
 
 use std::{

@@ -74,8 +74,9 @@ fn a_failed_start_gives_its_cause_without_secrets() {
     let point = &points(&ran)[0];
     let problem = point["problems"][0].as_str().unwrap();
     assert!(problem.starts_with("Spark did not start: java.lang.ClassNotFound"), "{problem}");
-    assert!(take_log(problem).contains("ClassNotFoundException"));
-    for output in [&ran.stdout, &ran.stderr, &sandbox.read("out/report.html")] {
+    let log = take_log(problem);
+    assert!(log.contains("ClassNotFoundException"));
+    for output in [&ran.stdout, &ran.stderr, &log, &sandbox.read("out/report.html")] {
         assert!(!output.contains("SecretSauce"), "{output}");
     }
     assert_nothing_is_left(&sandbox);
@@ -120,4 +121,22 @@ fn neither_spark_nor_its_links_outlive_a_harness_that_is_killed() {
     run.wait().unwrap();
     wait_until("every process has ended", || processes(&sandbox).is_empty());
     assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+#[ignore = "needs Spark"]
+fn an_executor_that_spark_excludes_does_not_hang_the_run() {
+    let (_alone, sandbox) = (alone(), Sandbox::new());
+    // One failed task excludes its executor from the application, once its stage has succeeded.
+    let scenario = r#"
+        input = { records = 400, partitions = 4 }
+        broadcast.entries = 100
+        accumulator = [{ name = "records", kind = "count" }]
+        fault = [{ kind = "task-failure", partition = 0 }]
+        [spark.conf]
+        "spark.excludeOnFailure.enabled" = true
+        "spark.excludeOnFailure.application.maxFailedTasksPerExecutor" = 1
+    "#;
+    let ran = finished(command(&sandbox, scenario).output().unwrap()).exits(0);
+    assert_eq!(points(&ran)[0]["faults_fired"], 1);
 }

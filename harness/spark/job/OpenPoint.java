@@ -36,6 +36,8 @@ final class OpenPoint {
 
   /** Waits for a full cluster, and stocks any executor that replaced a lost one. */
   void prepare() throws InterruptedException {
+    // For good, so that no sample depends on the failures of an earlier one.
+    Exclusions.lift(cluster.spark.sc());
     cluster.awaitExecutors();
     PointData.Handle shipped = handle;
     cluster.everywhere(() -> shipped.get().input.rows);

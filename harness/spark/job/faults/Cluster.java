@@ -83,6 +83,15 @@ final class Cluster {
 
   /** Each executor's answer, by its number. On an idle cluster this is a task on each. */
   <T> SortedMap<Integer, T> everywhere(Function0<T> question) {
+    Runnable excludeAgain = Exclusions.lift(spark.sc());
+    try {
+      return askEach(question);
+    } finally {
+      excludeAgain.run();
+    }
+  }
+
+  private <T> SortedMap<Integer, T> askEach(Function0<T> question) {
     Map<String, T> answers = new HashMap<>();
     List<String> live = live();
     while (live.isEmpty() || !answers.keySet().containsAll(live)) {
