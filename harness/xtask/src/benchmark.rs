@@ -8,6 +8,8 @@ enum Benchmark {
     Scaling,
     /// `castally audit` beside a Python loop; arguments are sizes of the log in GB
     Audit,
+    /// Applications under castally beside their plain commands; arguments are overhead, search, random
+    Apps,
 }
 
 /// Time whole commands, and print a Markdown table. Use an idle machine
@@ -22,6 +24,7 @@ impl Args {
         let script = match self.benchmark {
             Benchmark::Scaling => "harness/benches/scaling.py",
             Benchmark::Audit => "harness/audit/benches/versus_python.py",
+            Benchmark::Apps => "harness/app/benches/versus_plain.py",
         };
         run(workspace.command("python3").arg(script).arg(workspace.binary()?).args(self.arguments))
     }

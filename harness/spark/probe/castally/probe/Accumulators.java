@@ -113,7 +113,8 @@ public final class Accumulators {
     }
     if (bytes.size() <= LARGEST_TERM) {
       Path folder = Events.FOLDER.resolve("laws").resolve(id);
-      Events.guard(() -> Files.write(Files.createDirectories(folder).resolve(name), bytes.toByteArray()));
+      Events.guard(
+          () -> Files.write(Files.createDirectories(folder).resolve(name), bytes.toByteArray()));
     }
   }
 }

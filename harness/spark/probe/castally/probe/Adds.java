@@ -59,7 +59,8 @@ public final class Adds {
         value = Values.of(accumulator);
       }
       String id = Accumulators.id(task == null ? Contexts.current : task.context, accumulator);
-      return Events.object("accumulator", id, "adds", adds > 0 ? adds : null, "value", value, "lines", lines);
+      return Events.object(
+          "accumulator", id, "adds", adds > 0 ? adds : null, "value", value, "lines", lines);
     }
   }
 

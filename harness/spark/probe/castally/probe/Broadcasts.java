@@ -1,7 +1,6 @@
 package castally.probe;
 
 import java.lang.StackWalker.StackFrame;
-import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.ConcurrentModificationException;
@@ -20,60 +19,75 @@ public final class Broadcasts {
   /** Looking for changes takes at most one part in this many of the time. */
   private static final int TIME_SHARE = 50;
 
+  /** A value that is this quick to look at is checked after every task. */
+  private static final long CHEAP_NANOS = 5_000_000;
+
   private static final ThreadLocal<Long> BEGAN = new ThreadLocal<>();
   private static final Map<String, Copy> COPIES = new ConcurrentHashMap<>();
 
-  /** This JVM's copy of a value that the user's code has read. */
+  /**
+   * This JVM's copy of a value that the user's code reads. With a local master it is the driver's
+   * own object, which the driver may change between jobs, so it is compared only while tasks read.
+   */
   private static final class Copy {
-    final int context;
-    final long id;
-    final String line;
-    final WeakReference<Object> value;
-    final long digest;
-    long nextCheck;
-    boolean isChanged;
+    private int readers;
+    private Long digest;
+    private long nextLook = System.nanoTime();
+    private boolean isChanged;
 
-    Copy(int context, long id, String line, Object value) {
-      this.context = context;
-      this.id = id;
-      this.line = line;
-      this.value = new WeakReference<>(value);
-      digest = Values.digest(value);
+    /** Other tasks wait here, so that none changes the value before its digest is taken. */
+    synchronized void begin(Object value) {
+      if (readers++ == 0 && !isChanged && System.nanoTime() - nextLook >= 0) {
+        digest = Values.digest(value);
+      }
     }
 
-    synchronized void check(boolean isLastChance) {
-      Object held = value.get();
+    /** Whether this is the first sign of a change. */
+    synchronized boolean end(Object value) {
       long start = System.nanoTime();
-      if (held == null || isChanged || (nextCheck != 0 && start < nextCheck && !isLastChance)) {
-        return;
+      boolean isLast = --readers == 0;
+      if (digest == null || isChanged || (!isLast && start - nextLook < 0)) {
+        return false;
       }
       try {
-        isChanged = Values.digest(held) != digest;
+        isChanged = Values.digest(value) != digest;
       } catch (ConcurrentModificationException changing) {
         isChanged = true;
       }
-      nextCheck = start + TIME_SHARE * (System.nanoTime() - start);
-      if (isChanged) {
-        Events.write("mutated", "context", context, "broadcast", id, "location", line);
-      }
+      long cost = System.nanoTime() - start;
+      nextLook = start + (cost > CHEAP_NANOS ? TIME_SHARE * cost : 0);
+      digest = isLast ? null : digest;
+      return isChanged;
     }
   }
 
   /** A task's use of a broadcast. */
   static final class Read {
+    private final int context;
     private final long id;
     private final int rdd;
+    private final Object value;
+
+    /** Null if only Spark read it. */
+    private final String line;
+
     private final Copy copy;
 
-    private Read(long id, int rdd, Copy copy) {
+    private Read(TaskWatch task, long id, Object value, String line) {
+      context = task.context;
+      rdd = task.current.rdd;
       this.id = id;
-      this.rdd = rdd;
-      this.copy = copy;
+      this.value = value;
+      this.line = line;
+      copy = line == null ? null : COPIES.computeIfAbsent(context + "-" + id, it -> new Copy());
+      if (copy != null) {
+        copy.begin(value);
+      }
     }
 
     Object afterTask() {
-      if (copy != null) {
-        copy.check(false);
+      if (copy != null && copy.end(value)) {
+        Events.write("mutated", "context", context, "broadcast", id, "location", line);
       }
       return Events.object("id", id, "rdd", rdd == Evaluation.NONE ? null : rdd);
     }
@@ -132,10 +146,7 @@ public final class Broadcasts {
   /** The job itself lets go of a broadcast. Spark's cleaner takes another way. */
   public static void released(Object broadcast) {
     long id = ((Broadcast<?>) broadcast).id();
-    Copy copy = COPIES.remove(Contexts.current + "-" + id);
-    if (copy != null) {
-      Events.guard(() -> copy.check(true));
-    }
+    COPIES.remove(Contexts.current + "-" + id);
     Events.write("released", "context", Contexts.current, "broadcast", id);
   }
 
@@ -147,7 +158,8 @@ public final class Broadcasts {
     return value;
   }
 
-  private static void readFirst(Object value, Broadcast<?> broadcast) throws IllegalAccessException {
+  private static void readFirst(Object value, Broadcast<?> broadcast)
+      throws IllegalAccessException {
     FIELD.set(broadcast, Boolean.TRUE);
     TaskWatch task = TaskWatch.get();
     if (task == null || task.isOptimizer()) {
@@ -156,21 +168,10 @@ public final class Broadcasts {
     StackFrame reader =
         Caller.nearest(
             type -> !type.startsWith("castally.probe.") && !type.equals(Broadcast.class.getName()));
-    Copy copy = null;
-    if (!Caller.isLibrary(reader.getClassName())) {
-      // Other tasks wait here, so that none changes the value before its digest is taken.
-      copy =
-          COPIES.computeIfAbsent(
-              task.context + "-" + broadcast.id(),
-              key -> new Copy(task.context, broadcast.id(), Caller.line(reader), value));
-    }
+    String line = Caller.isLibrary(reader.getClassName()) ? null : Caller.line(reader);
+    var read = new Read(task, broadcast.id(), value, line);
     synchronized (task) {
-      task.broadcasts.add(new Read(broadcast.id(), task.current.rdd, copy));
+      task.broadcasts.add(read);
     }
-  }
-
-  static void checkAll() {
-    COPIES.values().forEach(copy -> copy.check(true));
-    COPIES.clear();
   }
 }

@@ -11,7 +11,8 @@ import org.apache.spark.deploy.SparkSubmitArguments;
 
 /** The start and end of a SparkContext, and the master that it gets. */
 public final class Contexts {
-  private static final Pattern LOCAL = Pattern.compile("local(?:\\[(\\d+|\\*)(?:\\s*,\\s*(\\d+))?])?");
+  private static final Pattern LOCAL =
+      Pattern.compile("local(?:\\[(\\d+|\\*)(?:\\s*,\\s*(\\d+))?])?");
 
   /** The number of this JVM's latest context among all of the run, or -1. */
   public static volatile int current = -1;
@@ -29,7 +30,8 @@ public final class Contexts {
   /** A client of Spark Connect is fine if its server is in this JVM. */
   public static void connecting() {
     if (current < 0) {
-      Agent.refuse("the job uses Spark Connect, whose driver runs elsewhere. Give it a local master");
+      Agent.refuse(
+          "the job uses Spark Connect, whose driver runs elsewhere. Give it a local master");
     }
   }
 
@@ -80,7 +82,8 @@ public final class Contexts {
 
   private static int threads(Matcher local) {
     String threads = local.group(1) == null ? "1" : local.group(1);
-    return threads.equals("*") ? Runtime.getRuntime().availableProcessors() : Integer.parseInt(threads);
+    return threads.equals("*") ? Runtime.getRuntime().availableProcessors()
+                               : Integer.parseInt(threads);
   }
 
   /** Only an executor with a process of its own can be killed. */
@@ -122,6 +125,5 @@ public final class Contexts {
   /** The last moment at which values can be read. */
   public static void stopping() {
     Events.guard(Accumulators::readAll);
-    Events.guard(Broadcasts::checkAll);
   }
 }

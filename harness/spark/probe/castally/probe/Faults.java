@@ -111,9 +111,11 @@ public final class Faults {
       } else if (!fault.kind.equals("shuffle-loss") || fault.store < contents.shuffles.size()) {
         sent.setProperty(PROPERTY + fault.number, Integer.toString(stage.id()));
         if (fault.waits()) {
-          fault.shuffle = fault.kind.equals("shuffle-loss") ? contents.shuffles.get(fault.store) : -1;
+          fault.shuffle =
+              fault.kind.equals("shuffle-loss") ? contents.shuffles.get(fault.store) : -1;
           fault.earlierTasks = new HashSet<>();
-          Scala.list(stage.findMissingPartitions()).forEach(it -> fault.earlierTasks.add((Integer) it));
+          Scala.list(stage.findMissingPartitions())
+              .forEach(it -> fault.earlierTasks.add((Integer) it));
           fault.earlierTasks.removeIf(partition -> partition >= fault.partition);
         }
       }
@@ -141,7 +143,8 @@ public final class Faults {
 
   static void ended(CompletionEvent event) throws IOException {
     for (Fault fault : ALL) {
-      if (fault.stage == event.task().stageId() && fault.stageKey.startsWith(Contexts.current + ".")) {
+      if (fault.stage == event.task().stageId()
+          && fault.stageKey.startsWith(Contexts.current + ".")) {
         int partition = event.task().partitionId();
         fault.copyEnded |= partition == fault.partition;
         // A lost input ends the stage's attempt, so its other tasks may never succeed.
@@ -182,10 +185,9 @@ public final class Faults {
   /** Runs in a task, before its work or after it. */
   static void strike(TaskContext task, int context, boolean afterWork) throws Exception {
     for (Fault fault : ALL) {
-      boolean isMine =
-          fault.partition == task.partitionId()
-              && Integer.toString(task.stageId()).equals(task.getLocalProperty(PROPERTY + fault.number))
-              && afterWork != (fault.waits() || fault.kind.equals("task-failure-before"));
+      boolean isMine = fault.partition == task.partitionId()
+          && Integer.toString(task.stageId()).equals(task.getLocalProperty(PROPERTY + fault.number))
+          && afterWork != (fault.waits() || fault.kind.equals("task-failure-before"));
       if (!isMine || !fault.mark("taken").toFile().createNewFile()) {
         continue;
       }
@@ -213,13 +215,16 @@ public final class Faults {
   /** An executor process remembers where map outputs were. */
   private static void forgetMapOutputs() {
     if (!isDriver()) {
-      ((org.apache.spark.MapOutputTrackerWorker) SparkEnv.get().mapOutputTracker()).mapStatuses().clear();
+      ((org.apache.spark.MapOutputTrackerWorker) SparkEnv.get().mapOutputTracker())
+          .mapStatuses()
+          .clear();
     }
   }
 
   /** Has Spark launch a speculative copy, and stalls until that has ended. */
   private static void straggle(Fault fault, TaskContext task, int context) throws Exception {
-    TaskSetManager set = isDriver() ? tasks.taskIdToTaskSetManager().get(task.taskAttemptId()) : null;
+    TaskSetManager set =
+        isDriver() ? tasks.taskIdToTaskSetManager().get(task.taskAttemptId()) : null;
     if (set == null) {
       return;
     }

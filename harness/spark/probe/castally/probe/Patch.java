@@ -10,7 +10,9 @@ import org.apache.xbean.asm9.commons.GeneratorAdapter;
 
 /** Writes the probe's calls into one class. */
 final class Patch extends ClassVisitor implements Opcodes {
-  /** A field of every accumulator and broadcast, so that the calls made for each record are fast. */
+  /**
+   * A field of every accumulator and broadcast, so that the calls made for each record are fast.
+   */
   static final String WATCH = "castally$watch";
 
   private static final String OBJECT = "Ljava/lang/Object;";

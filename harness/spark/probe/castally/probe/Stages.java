@@ -103,8 +103,9 @@ public final class Stages {
     }
     var contents = new Contents(stage);
     contents.rdds.stream().filter(rdd -> RDDS.add(rdd.id())).forEach(Stages::describe);
-    Integer shuffle =
-        stage instanceof ShuffleMapStage ? ((ShuffleMapStage) stage).shuffleDep().shuffleId() : null;
+    Integer shuffle = stage instanceof ShuffleMapStage
+        ? ((ShuffleMapStage) stage).shuffleDep().shuffleId()
+        : null;
     // A shuffle that is lost later runs again as a new stage, and keeps its key.
     String identity = shuffle != null ? "shuffle " + shuffle : "stage " + stage.id();
     String key = KEYS.computeIfAbsent(identity, it -> key(contents, shuffle != null));
@@ -129,7 +130,8 @@ public final class Stages {
       kinds.add(rdd.getClass().getSimpleName() + operation(rdd).split(" ")[0]);
     }
     int shape = (kinds.toString() + isMap).hashCode() & 0xffffff;
-    return String.format("%d.%06x.%d", Contexts.current, shape, ALIKE.merge(shape, 1, Integer::sum));
+    return String.format(
+        "%d.%06x.%d", Contexts.current, shape, ALIKE.merge(shape, 1, Integer::sum));
   }
 
   private static String operation(RDD<?> rdd) {
@@ -169,7 +171,8 @@ public final class Stages {
   }
 
   private static boolean isToBeLocalCheckpoint(RDD<?> rdd) {
-    return Scala.orNull(rdd.checkpointData()) instanceof org.apache.spark.rdd.LocalRDDCheckpointData;
+    return Scala.orNull(rdd.checkpointData())
+               instanceof org.apache.spark.rdd.LocalRDDCheckpointData;
   }
 
   /** The stage's code is this large. If that is much, says which functions carry it. */

@@ -66,7 +66,8 @@ public final class TaskWatch {
   /** The task is about to deserialize its code. */
   public static void started(Object given) throws Exception {
     var task = (TaskContext) given;
-    var watch = new TaskWatch(task, Integer.parseInt(task.getLocalProperty(CONTEXT)), task.partitionId());
+    var watch =
+        new TaskWatch(task, Integer.parseInt(task.getLocalProperty(CONTEXT)), task.partitionId());
     RUNNING.put(task, watch);
     TaskCompletionListener atEnd = it -> RUNNING.remove(task).report();
     task.addTaskCompletionListener(atEnd);
@@ -167,5 +168,8 @@ public final class TaskWatch {
                 "process", Events.PROCESS,
                 "evaluations", described(),
                 "broadcasts", broadcasts.stream().map(Broadcasts.Read::afterTask).toArray()));
+    // The thread remembers this object until its next task.
+    broadcasts.clear();
+    accumulators.clear();
   }
 }

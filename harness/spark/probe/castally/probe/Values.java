@@ -153,7 +153,8 @@ final class Values {
         digest += mix(31 * walk(entry[0], false) + walk(entry[1], addsToTotal));
       }
     } else {
-      boolean isOrdered = orderMatters && !(value instanceof Set || value instanceof scala.collection.Set);
+      boolean isOrdered =
+          orderMatters && !(value instanceof Set || value instanceof scala.collection.Set);
       for (Object item : items) {
         digest = (isOrdered ? 31 * digest : digest) + mix(walk(item, addsToTotal));
       }
@@ -178,7 +179,8 @@ final class Values {
   private static Object shown(Object value, int depth) {
     Collection<?> items = depth < 4 ? items(value) : null;
     if (items == null) {
-      boolean isJson = value instanceof Number && value.getClass().getName().startsWith("java.lang");
+      boolean isJson =
+          value instanceof Number && value.getClass().getName().startsWith("java.lang");
       return isJson || value == null ? value : text(value);
     }
     Map<String, Object> map = new TreeMap<>();

@@ -16,7 +16,7 @@ _live: list[Any] = []
 class Receipts:
     """Stands in the driver's registry, and so learns which workers' updates arrive."""
 
-    def __iadd__(self, receipt: str) -> Receipts:
+    def __add__(self, receipt: str) -> Receipts:
         events.write("received", receipt=receipt)
         return self
 
@@ -58,7 +58,7 @@ def patch(module: ModuleType) -> None:
 def _register(accumulator: Any, is_custom: bool) -> None:
     accumulator._castally_id = events.new_id()
     if not _live:
-        atexit.register(lambda: [_read(each) for each in _live])
+        atexit.register(_read_all)
     _live.append(accumulator)
     call = calls.caller()
     kind = type(accumulator.accum_param if is_custom else accumulator._value)
@@ -76,6 +76,11 @@ def _register(accumulator: Any, is_custom: bool) -> None:
     if is_custom:
         saved = (accumulator.accum_param, accumulator._value)
         worker.save(accumulator._castally_id, "accumulator.pickle", saved)
+
+
+def _read_all() -> None:
+    for accumulator in _live:
+        _read(accumulator)
 
 
 def _read(accumulator: Any) -> None:

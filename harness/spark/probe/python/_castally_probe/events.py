@@ -34,7 +34,7 @@ def guard() -> Iterator[None]:
     """A failure of the probe must not fail the job, nor pass for a clean run."""
     try:
         yield
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         _append("blind", repr(error))
 
 

@@ -38,11 +38,11 @@ class Step:
         return worker.Step, (self.function, self.id, self.accumulators)
 
     def inspect(self) -> None:
-        from pyspark import cloudpickle
-
-        accumulators, broadcasts = pickling.accumulators, pickling.broadcasts = set(), set()
+        accumulators: set[str] = set()
+        broadcasts: set[int] = set()
+        pickling.accumulators, pickling.broadcasts = accumulators, broadcasts
         try:
-            size = len(cloudpickle.dumps(self.function))
+            size = len(worker.pickle(self.function))
         finally:
             pickling.accumulators = pickling.broadcasts = None
         self.accumulators = accumulators
@@ -76,7 +76,9 @@ def patch(module: ModuleType) -> None:
         is_new = not rdd._jrdd_val
         made = usual_jrdd(rdd)
         if is_new:
-            events.write("python_rdd", context=context_of(rdd.ctx), rdd=made.id(), step=rdd._castally_step)
+            events.write(
+                "python_rdd", context=context_of(rdd.ctx), rdd=made.id(), step=rdd._castally_step
+            )
         return made
 
     pipelined.__init__, pipelined._jrdd = init, property(jrdd)

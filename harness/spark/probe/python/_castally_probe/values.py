@@ -17,7 +17,7 @@ def _plain(value: Any) -> Any:
     """NumPy's arrays and scalars as Python's, and an object as its attributes."""
     if hasattr(value, "tolist"):
         return value.tolist()
-    if isinstance(value, Collection) or isinstance(value, type) or callable(value):
+    if isinstance(value, Collection) or callable(value):
         return value
     return getattr(value, "__dict__", value)
 
@@ -90,7 +90,7 @@ def is_unchanged(original: Any, now: Any, depth: int = 0) -> bool:
             is_unchanged(item, now[key], depth + 1) for key, item in original.items()
         )
     if isinstance(original, (set, frozenset)):
-        return len(original) == len(now) and all(type(it).__eq__ is object.__eq__ for it in now)
+        return len(original) == len(now) and all(_is_opaque(item) for item in now)
     if _is_collection(original):
         return len(original) == len(now) and all(
             is_unchanged(one, other, depth + 1) for one, other in zip(original, now)
@@ -100,5 +100,11 @@ def is_unchanged(original: Any, now: Any, depth: int = 0) -> bool:
             item is None or is_unchanged(item, vars(now).get(name), depth + 1)
             for name, item in vars(original).items()
         )
-    # NaN differs from itself, and an opaque object from every other.
-    return bool(original != original) or type(original).__eq__ is object.__eq__
+    if isinstance(original, float):
+        return math.isnan(original) and math.isnan(now)
+    return _is_opaque(original)
+
+
+def _is_opaque(value: Any) -> bool:
+    """Such an object differs from every other, its own copy included."""
+    return not any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1])

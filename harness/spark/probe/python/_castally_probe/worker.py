@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import importlib
 import itertools
 import os
 import time
@@ -62,7 +63,7 @@ class Task:
 task = Task()
 
 
-class Registry(dict[int, Any]):
+class Registry(dict):  # type: ignore[type-arg]
     """PySpark clears its registry before a task, and reads it out after."""
 
     def clear(self) -> None:
@@ -98,7 +99,7 @@ class Step:
         evaluation = Evaluation(step=self.step, partition=partition)
         is_alone = all(task.holders[held] == 1 for held in self.accumulators)
         for held in self.accumulators:
-            if task.holders[held] == 1:
+            if task.holders[held] == 1 and held in task.views:
                 task.views[held].evaluation = evaluation
         outer, task.current = task.current, evaluation
         made = self.function(partition, records)
@@ -143,7 +144,8 @@ def open_accumulator(name: str, open_usual: Callable[..., Any], arguments: Any) 
     if task.attempt is None:
         return real
     task.accumulators[name] = real
-    accumulators._accumulatorRegistry[RECEIPTS] = types.SimpleNamespace(_value=task.receipt)
+    registry: Any = accumulators._accumulatorRegistry
+    registry[RECEIPTS] = types.SimpleNamespace(_value=task.receipt)
     if name not in task.views:
         task.views[name] = _view(name, real, task.udf)
         task.holders[name] += task.udf is not None
@@ -191,12 +193,14 @@ def _trace(slot: Slot, name: str, term: tuple[Any] | None) -> None:
         save(name, f"term-{os.getpid()}-{_saved[name]}.pickle", term[0])
 
 
+def pickle(value: Any) -> bytes:
+    return bytes(importlib.import_module("pyspark.cloudpickle").dumps(value))
+
+
 def save(accumulator: str, name: str, value: Any) -> None:
     """For the law checker, which says so if it finds too little here."""
-    from pyspark import cloudpickle
-
     with contextlib.suppress(Exception):
-        pickled = cloudpickle.dumps(value)
+        pickled = pickle(value)
         if len(pickled) <= LARGEST_TERM:
             folder = os.path.join(events.FOLDER, "laws", accumulator)
             os.makedirs(folder, exist_ok=True)

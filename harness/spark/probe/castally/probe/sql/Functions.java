@@ -42,7 +42,8 @@ public final class Functions {
   private static final AtomicInteger NEXT = new AtomicInteger(1 << 30);
 
   /** Lambdas are equal only to themselves. */
-  private static final Map<Object, Integer> LAMBDAS = Collections.synchronizedMap(new WeakHashMap<>());
+  private static final Map<Object, Integer> LAMBDAS =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   /** For each class being generated, how often it has called each function. */
   private static final Map<Object, Map<Integer, Integer>> CALLS =
@@ -115,7 +116,8 @@ public final class Functions {
 
   private static void mark(ExprCode code, Integer number, Object generator) {
     if (number != null) {
-      int copy = CALLS.computeIfAbsent(generator, it -> new HashMap<>()).merge(number, 1, Integer::sum);
+      int copy =
+          CALLS.computeIfAbsent(generator, it -> new HashMap<>()).merge(number, 1, Integer::sum);
       Block enter = statement("enter(" + number + ", " + (copy - 1) + ")");
       code.code_$eq(enter.$plus(code.code()).$plus(statement("leave()")));
     }
@@ -125,8 +127,8 @@ public final class Functions {
   private static Block statement(String call) {
     var none = (scala.collection.immutable.List<?>) Nil$.MODULE$;
     String text = "\n" + TaskWatch.class.getName() + "." + call + ";\n";
-    return new CodeBlock(
-        new scala.collection.immutable.$colon$colon<>(text, (scala.collection.immutable.List<String>) none),
+    return new CodeBlock(new scala.collection.immutable.$colon$colon<>(
+                             text, (scala.collection.immutable.List<String>) none),
         (scala.collection.immutable.List<JavaCode>) none);
   }
 
@@ -154,11 +156,12 @@ public final class Functions {
       return function;
     }
     TaskWatch task = TaskWatch.get();
-    int[] place = task == null ? new int[] {-1, -1} : new int[] {task.current.rdd, task.current.partition};
+    int[] place =
+        task == null ? new int[] {-1, -1} : new int[] {task.current.rdd, task.current.partition};
     // Opcodes: GLOBAL, MARK, three INTs, TUPLE, REDUCE, POP.
-    byte[] prefix =
-        ("c_castally_probe.worker\nannounce\n(I" + number + "\nI" + place[0] + "\nI" + place[1] + "\ntR0")
-            .getBytes(StandardCharsets.US_ASCII);
+    byte[] prefix = ("c_castally_probe.worker\nannounce\n(I" + number + "\nI" + place[0] + "\nI"
+        + place[1] + "\ntR0")
+                        .getBytes(StandardCharsets.US_ASCII);
     byte[] pickle = (byte[]) function.command().toArray(scala.reflect.ClassTag$.MODULE$.Byte());
     byte[] both = Arrays.copyOf(prefix, prefix.length + pickle.length);
     System.arraycopy(pickle, 0, both, prefix.length, pickle.length);

@@ -40,7 +40,10 @@ public final class Operators {
   private static void executed(SparkPlan top, int rdd) {
     List<SparkPlan> own = new ArrayList<>(List.of(top));
     for (int i = 0; i < own.size(); i++) {
-      Scala.list(own.get(i).children()).stream().filter(it -> !EXECUTED.contains(it.id())).forEach(own::add);
+      Scala.list(own.get(i).children())
+          .stream()
+          .filter(it -> !EXECUTED.contains(it.id()))
+          .forEach(own::add);
     }
     if (!EXECUTED.add(top.id())) {
       return;
@@ -66,7 +69,8 @@ public final class Operators {
       }
     }
     if (!functions.isEmpty()) {
-      Events.write("operator", "context", Contexts.current, "rdd", rdd, "functions", functions.values());
+      Events.write(
+          "operator", "context", Contexts.current, "rdd", rdd, "functions", functions.values());
     }
   }
 
