@@ -1,5 +1,6 @@
 //! End-to-end tests through the real binary.
 
+mod apps;
 mod audit;
 mod authoring;
 mod backends;

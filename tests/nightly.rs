@@ -82,7 +82,9 @@ fn a_night_runs_every_step_writes_its_files_and_leaves_the_repository_alone() {
     for wanted in ["Fault search of lookup | passed", "2 unchanged", "left out with --skip"] {
         assert_summary_has(&sandbox, wanted);
     }
-    for (file, wanted) in [("report.html", "lookup"), ("trends.html", "<html"), ("junit.xml", "History")] {
+    for (file, wanted) in
+        [("report.html", "lookup"), ("trends.html", "<html"), ("junit.xml", "History")]
+    {
         assert!(sandbox.read(&format!(".castally/nightly/{file}")).contains(wanted), "{file}");
     }
     assert_eq!(git(&sandbox, "status --porcelain"), "");
@@ -131,7 +133,12 @@ fn a_night_that_cannot_compare_is_not_green() {
     let shallow = Sandbox::new();
     git(&shallow, &format!("clone -q --depth 1 file://{} .", sandbox.path("").display()));
     assert!(quick_night(&shallow, "").exits(3).stderr.contains("earlier commit"));
-    assert!(quick_night(Sandbox::new().write("lookup.toml", LOOKUP), "").exits(2).stderr.contains("git"));
+    assert!(
+        quick_night(Sandbox::new().write("lookup.toml", LOOKUP), "")
+            .exits(2)
+            .stderr
+            .contains("git")
+    );
 }
 
 #[test]
@@ -144,7 +151,8 @@ fn an_application_that_would_run_the_same_files_on_both_sides_is_refused() {
 
 #[test]
 fn a_build_runs_apart_from_the_users_tree_and_its_failure_ends_the_night() {
-    let build = "[app]\ncommand = ['true']\nbuild = ['sh', '-c', 'touch built; cat data/why >&2; exit 1']";
+    let build =
+        "[app]\ncommand = ['true']\nbuild = ['sh', '-c', 'touch built; cat data/why >&2; exit 1']";
     let sandbox = repository_with("job.toml", build);
     commit(&sandbox, ".gitignore", "data");
     castally(sandbox.write("data/why", "no compiler"), "nightly job.toml --link data").exits(3);

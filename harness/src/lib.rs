@@ -57,6 +57,7 @@ impl Castally {
     /// Runs the command that the process's arguments name, or serves as the driver or an
     /// executor of the `local` backend if the process was started as one.
     pub fn main(&self) -> ExitCode {
+        castally_app::serve_if_helper();
         backend::local::serve_if_child(self);
         cli::main(self)
     }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use castally_app::Review;
 use castally_scenario::data::Digest;
 use castally_trace::Trace;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,9 @@ pub struct Observation {
     /// For a stream, what its store holds at the end.
     pub windows: Vec<WindowSeen>,
     pub trace: Trace,
+    /// What the judge makes of an application, which has no oracle to be checked against.
+    #[serde(skip)]
+    pub application: Option<Box<Review>>,
     /// The driver first. Empty where there are no real processes.
     pub processes: Vec<ProcessSeen>,
     /// Every message between hosts, where the backend can count them.

@@ -59,16 +59,11 @@ impl Review {
         review
     }
 
-    /// Gives a point its findings and its verdict. It passes only if all could be checked.
+    /// Gives a point its findings and its verdict. [`Point::note_unchecked`] must follow.
     pub fn record(self, point: &mut Point) {
         let faults = self.findings.iter().filter(|it| it.severity == Severity::Fault);
         point.problems = faults.map(|it| it.message.clone()).collect();
-        point.verdict = match (point.problems.is_empty(), self.unchecked.is_empty()) {
-            (false, _) => Verdict::Fail,
-            (true, true) => Verdict::Pass,
-            (true, false) => Verdict::Skipped,
-        };
-        point.problems.extend(self.unchecked.iter().cloned());
+        point.verdict = if point.problems.is_empty() { Verdict::Pass } else { Verdict::Fail };
         (point.findings, point.unchecked, point.notes) =
             (self.findings, self.unchecked, self.notes);
         point.application = Some(self.application);

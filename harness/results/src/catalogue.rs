@@ -71,6 +71,18 @@ pub const METRICS: &[MetricInfo] = metrics! {
         "In a paced job, the median time from when a record is due until its batch is committed"
     "accumulator.latency_p99" "p99 add latency" Seconds Lower
         "The 99th percentile of the same"
+    "app.time" "application time" Seconds Lower
+        "An application's whole command, from its start until its last process ends"
+    "app.jobs" "jobs" Count Lower
+        "The Spark jobs that an application ran"
+    "app.stages" "stages" Count Lower
+        "The stages that it ran"
+    "app.broadcasts" "broadcasts" Count Lower
+        "The broadcasts that it made, those of SQL joins included"
+    "app.broadcast_bytes" "broadcast bytes" Bytes Lower
+        "The size of those, as they are sent"
+    "app.recomputed_partitions" "recomputed partitions" Count Lower
+        "Tasks that computed a partition which had been computed before"
     "driver.cpu" "driver CPU time" Seconds Lower
         "CPU time of the driver during a sample"
     "driver.peak_memory" "driver memory" Bytes Lower

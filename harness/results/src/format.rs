@@ -99,6 +99,16 @@ pub struct StoredWindow {
     pub versions: BTreeMap<String, u32>,
 }
 
+impl Point {
+    /// What could not be checked is among the problems, and turns a pass into a skip.
+    pub fn note_unchecked(&mut self) {
+        self.problems.extend(self.unchecked.iter().cloned());
+        if self.verdict == Verdict::Pass && !self.unchecked.is_empty() {
+            self.verdict = Verdict::Skipped;
+        }
+    }
+}
+
 /// JSON has no NaN, so a metric without samples would make the whole file unreadable.
 fn measured_only<S: Serializer>(
     metrics: &BTreeMap<String, Metric>,

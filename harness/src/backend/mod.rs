@@ -1,5 +1,6 @@
 //! Backends run a point and say what happened. They never judge it.
 
+mod application;
 pub mod local;
 pub(crate) mod named;
 pub mod sim;

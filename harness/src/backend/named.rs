@@ -1,8 +1,11 @@
 //! The one place that knows which backend a name stands for.
 
-use castally_scenario::Scenario;
+use castally_scenario::{Scenario, data::Data};
 
-use super::{Backend, BackendError, BackendName, local::Local, sim::Sim, spark};
+use super::{
+    Backend, BackendError, BackendName, Subject, Support, application, local::Local, sim::Sim,
+    spark,
+};
 use crate::Castally;
 
 impl Castally {
@@ -10,7 +13,26 @@ impl Castally {
         match name {
             BackendName::Local => Ok(Box::new(Local::new(self)?)),
             BackendName::Sim => Ok(Box::new(Sim::new(self))),
-            BackendName::Spark => spark::backend(),
+            BackendName::Spark => Ok(Box::new(JobOrApplication(spark::backend()?))),
+        }
+    }
+}
+
+/// On Spark, a point is the user's own application if it has one, and else the scenario's job.
+struct JobOrApplication(Box<dyn Backend>);
+
+impl Backend for JobOrApplication {
+    fn support(&self, scenario: &Scenario) -> Support {
+        match scenario.app {
+            Some(_) => application::support(scenario),
+            None => self.0.support(scenario),
+        }
+    }
+
+    fn open(&mut self, scenario: &Scenario, data: &Data) -> Result<Box<dyn Subject>, BackendError> {
+        match &scenario.app {
+            Some(app) => application::open(scenario, app),
+            None => self.0.open(scenario, data),
         }
     }
 }

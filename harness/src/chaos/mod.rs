@@ -4,6 +4,7 @@
 //! and the trial's number. It takes the same way as any point: a backend observes, and the checks
 //! judge.
 
+mod application;
 mod replay;
 mod runner;
 mod scale;
@@ -12,8 +13,9 @@ mod shrink;
 mod summary;
 mod trial;
 
+pub use application::{AppSummary, Request};
 pub use replay::search_and_shrink;
 pub use scale::scale_down;
 pub use search::{Limit, Search};
-pub use summary::Summary;
+pub use summary::{SUMMARY_FILE, Summary};
 pub use trial::Variation;

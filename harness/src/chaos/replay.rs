@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use castally_results::write_atomically;
+use castally_results::{Severity, write_atomically};
 use castally_scenario::Scenario;
 
 use super::{
@@ -74,6 +74,8 @@ fn save(
     Ok(Finding {
         scenario,
         symptom,
+        severity: Severity::Fault,
+        subject: failed.subject,
         message,
         trials: failed.trials,
         trial: failed.number,

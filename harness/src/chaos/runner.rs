@@ -7,6 +7,7 @@ use std::{
 };
 
 use castally_engine::fault::{Fault, FaultKind};
+use castally_results::Finding;
 use castally_scenario::{
     Scenario,
     data::{Data, DataStore},
@@ -15,7 +16,7 @@ use castally_scenario::{
 use crate::{
     Castally,
     backend::{Backend, BackendError, BackendName},
-    check::{self, Checker, Findings, Problem, Symptom},
+    check::{self, Checker, Findings, Symptom},
     interrupt,
     observation::{Leftover, Observation},
     oracle::Oracles,
@@ -23,14 +24,14 @@ use crate::{
 
 /// What came of a trial.
 pub(super) struct TrialResult {
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Finding>,
     /// `None` if it hung or crashed, and left no trace.
     pub fired: Option<Vec<Fault>>,
     pub attempts: u64,
 }
 
 impl TrialResult {
-    pub fn problem(&self, symptom: Symptom) -> Option<&Problem> {
+    pub fn problem(&self, symptom: Symptom) -> Option<&Finding> {
         self.problems.iter().find(|problem| problem.symptom == symptom)
     }
 }
@@ -75,7 +76,7 @@ impl<'a> TrialRunner<'a> {
             Ok(seen) => seen,
             Err(_) if interrupt::requested() => return Err(BackendError::Interrupted),
             Err(BackendError::Point(message)) => {
-                let problems = vec![Problem { symptom: Symptom::HangOrCrash, message }];
+                let problems = vec![Finding::new(Symptom::HangOrCrash, "the job", message)];
                 return Ok(TrialResult { problems, fired: None, attempts: 0 });
             }
             Err(error) => return Err(error),

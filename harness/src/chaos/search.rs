@@ -57,6 +57,7 @@ pub(super) struct FailedTrial {
     pub point: usize,
     pub scenario: Scenario,
     pub fired: Option<Vec<Fault>>,
+    pub subject: String,
     pub message: String,
     /// How many trials showed the symptom.
     pub trials: u64,
@@ -94,8 +95,9 @@ impl Totals {
         let mut seen = BTreeSet::new();
         for problem in outcome.problems.iter().filter(|problem| seen.insert(problem.symptom)) {
             let (scenario, fired) = (trial.clone(), outcome.fired.clone());
-            let message = problem.message.clone();
-            let mut kept = FailedTrial { number, point, scenario, fired, message, trials: 1 };
+            let (subject, message) = (problem.subject.clone(), problem.message.clone());
+            let mut kept =
+                FailedTrial { number, point, scenario, fired, subject, message, trials: 1 };
             let key = (trial.name.clone(), problem.symptom);
             if let Some(earlier) = self.simplest.remove(&key) {
                 let trials = earlier.trials + 1;

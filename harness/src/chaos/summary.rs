@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use castally_engine::fault::FaultKind;
 use castally_results::{
-    Unit, counted,
+    Severity, Unit, counted,
     grid::{Cell, Column, Grid, Tone},
     printable,
 };
 use serde::Serialize;
 
 use crate::check::Symptom;
+
+pub const SUMMARY_FILE: &str = "chaos.json";
 
 /// The version of the JSON form.
 pub(super) const FORMAT: u32 = 1;
@@ -49,6 +51,9 @@ pub struct FaultCount {
 pub struct Finding {
     pub scenario: String,
     pub symptom: Symptom,
+    pub severity: Severity,
+    /// The accumulator that it is about, or else the job.
+    pub subject: String,
     pub message: String,
     /// How many trials showed the symptom.
     pub trials: u64,

@@ -26,32 +26,18 @@ pub use words::{fault_in_words, moment_in_words};
 
 use crate::{kinds::Kinds, observation::Observation, oracle::Oracle, outline};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    pub symptom: Symptom,
-    pub message: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Findings {
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Finding>,
     /// What went wrong only as `[expect]` allows, and what the sample left untested.
     pub notes: Vec<String>,
     /// Why an accumulator differs from the oracle, by its name.
     causes: BTreeMap<String, String>,
-    /// The accumulator that a problem is about and its fix, by the problem's message.
-    subjects: BTreeMap<String, (String, Option<String>)>,
 }
 
 impl Findings {
-    /// One of the problems, as results keep it.
-    pub fn finding(&self, Problem { symptom, message }: &Problem) -> Finding {
-        let (subject, fix) = self.subjects.get(message).cloned().unwrap_or_default();
-        Finding { fix, ..Finding::new(*symptom, subject, message) }
-    }
-
     pub fn fail(&mut self, symptom: Symptom, message: impl Into<String>) {
-        self.problems.push(Problem { symptom, message: message.into() });
+        self.problems.push(Finding::new(symptom, "the job", message));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use castally_results::counted;
+use castally_results::{Finding, counted};
 use castally_scenario::{Allowed, Number};
 use serde_json::Value;
 
@@ -81,9 +81,11 @@ impl Examined<'_> {
         if self.checker.scenario.stream.is_some() && wrong.len() > 1 {
             message += &format!(" ({} wrong in all)", counted(wrong.len(), "window"));
         }
-        findings.subjects.insert(message.clone(), (self.name.into(), explanation.fix.clone()));
         match refused {
-            Some(_) => findings.fail(self.symptom(shown, &explanation), message),
+            Some(_) => findings.problems.push(Finding {
+                fix: explanation.fix.clone(),
+                ..Finding::new(self.symptom(shown, &explanation), self.name, message)
+            }),
             None => findings.notes.push(format!("{message} (allowed by [expect])")),
         }
         findings.causes.insert(self.name.into(), explanation.cause);

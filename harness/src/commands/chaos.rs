@@ -1,12 +1,16 @@
 //! `castally chaos`.
 
+mod application;
+
 use std::{
     collections::BTreeSet,
     num::{NonZeroU64, NonZeroUsize},
     path::PathBuf,
     sync::Mutex,
+    time::Instant,
 };
 
+use castally_app::AppFault;
 use castally_results::{Results, printable, write_atomically};
 use castally_scenario::{FaultKind, Scenario, Span, Sweep, data::DataStore};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -18,15 +22,14 @@ use super::{
 use crate::{
     Castally,
     backend::BackendName,
-    chaos::{Limit, Search, Variation, scale_down, search_and_shrink},
+    chaos::{Limit, Request, SUMMARY_FILE, Search, Variation, scale_down, search_and_shrink},
     failure::{CommandResult, Conclusion, Failure},
     interrupt, measure,
 };
 
-const SUMMARY_FILE: &str = "chaos.json";
-
 const EXAMPLES: &str = "\
 Examples:
+  castally chaos -- python job.py                     what a retry does to your job's numbers
   castally chaos chaos/default --for 60s              every fault, in simulation
   castally chaos chaos/spark-counting                 find Spark's overcount and undercount
   castally chaos job.toml --backend local --trials 100    on real processes
@@ -51,6 +54,9 @@ pub struct Args {
     #[arg(long, value_name = "KIND", value_delimiter = ',', hide_possible_values = true)]
     #[arg(value_parser = one_of(&FaultKind::ALL))]
     faults: Vec<FaultKind>,
+    /// Fire only this fault in an application, as a finding's replay command gives it
+    #[arg(long, value_name = "FAULT", conflicts_with = "faults")]
+    replay: Vec<AppFault>,
     /// Keep the scenario's cluster, partitions and block size in every trial
     #[arg(long)]
     keep_shape: bool,
@@ -77,8 +83,19 @@ impl Args {
         let sweeps = self.selection.load(castally)?;
         let backend = one_backend(&sweeps, self.backend, BackendName::Sim)?;
         if backend == BackendName::Spark {
+            let request = Request {
+                kinds: &self.faults,
+                replay: &self.replay,
+                most_runs: self.trials.map(NonZeroU64::get),
+                deadline: self.time.and_then(|time| Instant::now().checked_add(time.0)),
+            };
+            let (selection, out) = (&self.selection, self.out.as_deref());
+            let args = application::Args { selection, request, out, json: self.json };
+            return application::execute(castally, &sweeps, &args);
+        }
+        if !self.replay.is_empty() {
             return Err(Failure::bad_input(
-                "the search through a scenario's faults needs --backend sim or --backend local",
+                "--replay is for applications; a scenario's replay is a file for `castally run`",
             ));
         }
         let mut store = DataStore::default();

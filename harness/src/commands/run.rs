@@ -24,10 +24,11 @@ use crate::{
     measure::{self, Invocation, Runner, SavedRun, Scheduled, Stop},
 };
 
-const REPORT_FILE: &str = "report.html";
+pub(super) const REPORT_FILE: &str = "report.html";
 
 const EXAMPLES: &str = "\
 Examples:
+  castally run -- python job.py                              what your job's accumulators and broadcasts do
   castally run quickstart                                    sweep a built-in scenario
   castally run lookup.toml --backend local,spark             the engine beside Spark
   castally run lookup.toml --set faults.task_failure=0.3     change one key
@@ -124,7 +125,7 @@ impl Args {
 
 /// The arguments that changed the scenarios, for a command that reruns a point. Results hold that
 /// command, so it holds no secret.
-fn options_again(selection: &Selection) -> Vec<String> {
+pub(super) fn options_again(selection: &Selection) -> Vec<String> {
     let shown = |setting: &String| match setting.split_once('=') {
         Some((key, _))
             if (key.starts_with("spark") || key.starts_with("app"))
@@ -139,7 +140,7 @@ fn options_again(selection: &Selection) -> Vec<String> {
     set.chain(seed).flatten().chain(selection.quick.then(|| "--quick".into())).collect()
 }
 
-fn record(sweep: &Sweep) -> ScenarioRecord {
+pub(super) fn record(sweep: &Sweep) -> ScenarioRecord {
     ScenarioRecord {
         name: sweep.name.clone(),
         description: sweep.base.description.clone(),
@@ -179,7 +180,9 @@ fn conclude(
     unavailable: Option<String>,
 ) -> CommandResult {
     let any = |verdict| results.with_verdict(verdict).next().is_some();
-    match (ended, unavailable) {
+    let gap = results.points.iter().find_map(|point| point.unchecked.first());
+    let gap = gap.map(|gap| format!("not all could be checked: {gap}"));
+    match (ended, unavailable.or(gap)) {
         _ if any(Verdict::Fail) => Ok(Conclusion::Failed),
         (_, Some(cause)) => Err(Failure::could_not_run(cause)),
         (Err(stop @ Stop::Interrupted), _) => Err(Failure::could_not_run(stop)),

@@ -5,11 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use castally_results::{Metric, Point, Verdict};
+use castally_app::Review;
+use castally_results::{Metric, Point, Severity, Verdict};
 use castally_scenario::{Counting, Scenario, data::Data};
 
 use super::{
-    METRICS,
+    METRICS, application,
     latency::Latencies,
     on_spark::{self, Miscount},
     record,
@@ -21,6 +22,7 @@ use crate::{
     check::{self, Checker, Findings, Symptom},
     interrupt,
     kinds::Kinds,
+    observation::Observation,
     oracle::{Oracle, Versions},
 };
 
@@ -168,6 +170,7 @@ impl Measurement {
             (true, true) => Verdict::Pass,
             (true, false) => Verdict::Skipped,
         };
+        self.point.note_unchecked();
         self.point
     }
 
@@ -175,7 +178,10 @@ impl Measurement {
         if interrupt::requested() {
             return Err(BackendError::Interrupted);
         }
-        let observation = visit.sample().map_err(|error| self.blame(error))?;
+        let mut observation = visit.sample().map_err(|error| self.blame(error))?;
+        if let Some(review) = observation.application.take() {
+            return Ok(self.observe_application(*review, &observation));
+        }
         self.evaluate_oracle()?;
         let checker = Checker {
             kinds: &self.kinds,
@@ -197,9 +203,23 @@ impl Measurement {
         Ok(figures)
     }
 
+    /// The point keeps the first sample that failed, or else that had a gap, or else the last.
+    fn observe_application(&mut self, review: Review, observation: &Observation) -> Figures {
+        let faults = review.findings.iter().filter(|it| it.severity == Severity::Fault);
+        let symptoms = BTreeSet::from_iter(faults.map(|it| it.symptom));
+        if !self.has_failed() && (self.point.unchecked.is_empty() || !symptoms.is_empty()) {
+            review.record(&mut self.point);
+            record::trace(&self.scenario, observation, &mut self.point);
+        }
+        self.symptoms.extend(symptoms);
+        self.any_checked = true;
+        self.any_fault_fired |= !observation.trace.faults.is_empty();
+        Figures { metrics: application::metrics(observation), ..Figures::default() }
+    }
+
     /// Works out the expected values, which can take long. A stream's follow window by window.
     fn evaluate_oracle(&self) -> Result<(), BackendError> {
-        if self.scenario.stream.is_some() || self.any_checked {
+        if self.scenario.stream.is_some() || self.scenario.app.is_some() || self.any_checked {
             return Ok(());
         }
         let oracle = Arc::clone(&self.oracle);
@@ -209,11 +229,11 @@ impl Measurement {
 
     /// Keeps the problems whose symptom is new, so that each sample does not repeat the first.
     fn note_problems(&mut self, findings: Findings) {
-        let new = findings.problems.iter().filter(|it| !self.symptoms.contains(&it.symptom));
+        let new = findings.problems.into_iter().filter(|it| !self.symptoms.contains(&it.symptom));
         for problem in Vec::from_iter(new) {
             self.symptoms.insert(problem.symptom);
             self.point.problems.push(problem.message.clone());
-            self.point.findings.push(findings.finding(problem));
+            self.point.findings.push(problem);
         }
     }
 
@@ -245,6 +265,8 @@ impl Measurement {
         let calm = !self.any_fault_fired && self.scenario.job.speculate_after.is_none();
         match metric {
             "broadcast.encoded_bytes" | "broadcast.block_size" | "job.asked_rate" => true,
+            "app.jobs" | "app.stages" | "app.recomputed_partitions" => calm,
+            "app.broadcasts" | "app.broadcast_bytes" => true,
             "job.attempts" | "job.retries" => calm || self.support.simulated,
             _ => self.support.simulated,
         }

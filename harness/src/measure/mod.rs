@@ -3,7 +3,7 @@
 //! [`Measurement`] is one point. [`schedule`] turns sweeps into the points that each backend
 //! runs, and [`Runner`] visits those in interleaved rounds.
 
-mod catalogue;
+mod application;
 mod latency;
 mod machine;
 mod measurement;
@@ -18,7 +18,7 @@ mod sample;
 mod saved_run;
 mod schedule;
 
-pub use catalogue::{METRICS, MetricInfo};
+pub use castally_results::{METRICS, MetricInfo};
 pub use machine::machine;
 pub use measurement::Measurement;
 pub(crate) use on_spark::Miscounts;

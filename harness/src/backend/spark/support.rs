@@ -51,10 +51,6 @@ const RESERVED: [(&str, &str); 4] = [
 ];
 
 pub fn of(scenario: &Scenario) -> Support {
-    if scenario.app.is_some() {
-        let unsupported = vec!["The scenario job cannot run an application.".into()];
-        return Support { unsupported, ..Support::default() };
-    }
     // A hash, since the setup holds secrets.
     let mut setup = DefaultHasher::new();
     format!("{:?}", Setup::of(scenario)).hash(&mut setup);

@@ -129,7 +129,7 @@ fn a_wrong_map_shows_a_key_that_differs() {
     case.seen.jobs[0].readings = Some(vec![crate::Json::of(&json!({ "a": 3, "b": 2, "c": 1 }))]);
     case.passes();
     case.seen.jobs[0].readings = Some(vec![crate::Json::of(&json!({ "a": 3, "c": 2 }))]);
-    let Problem { symptom, message } = &case.findings().problems[0];
-    assert_eq!(*symptom, Symptom::WrongValue);
+    let Finding { symptom, message, subject, .. } = &case.findings().problems[0];
+    assert_eq!((*symptom, &**subject), (Symptom::WrongValue, "total"));
     assert!(message.contains("expected 2, observed nothing for \"b\" (2 keys wrong"), "{message}");
 }

@@ -103,6 +103,7 @@ impl Case {
 
     #[track_caller]
     fn fails(&self, symptom: Symptom, message: &str) {
-        assert_eq!(self.findings().problems, [Problem { symptom, message: message.into() }]);
+        let problems = self.findings().problems.into_iter().map(|it| (it.symptom, it.message));
+        assert_eq!(Vec::from_iter(problems), [(symptom, message.to_owned())]);
     }
 }
