@@ -64,13 +64,13 @@ pub const METRICS: &[MetricInfo] = metrics! {
     "task.latency_p50" "median task latency" Seconds Lower
         "The median time of an attempt that succeeded"
     "task.latency_p99" "p99 task latency" Seconds Lower
-        "The 99th percentile of the same"
+        "The 99th percentile of the time of an attempt that succeeded"
     "accumulator.adds_per_second" "add throughput" PerSecond Higher
         "Adds that count, over `job.time`"
     "accumulator.latency_p50" "median add latency" Seconds Lower
         "In a paced job, the median time from when a record is due until its batch is committed"
     "accumulator.latency_p99" "p99 add latency" Seconds Lower
-        "The 99th percentile of the same"
+        "The 99th percentile of the time from when a record is due until its batch is committed"
     "app.time" "application time" Seconds Lower
         "An application's whole command, from its start until its last process ends"
     "app.jobs" "jobs" Count Lower
