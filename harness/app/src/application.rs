@@ -167,7 +167,8 @@ impl Application {
         // Processes of different sandboxes have equal ids, and would share a file of counters.
         let mut java = format!("\"-javaagent:{}\" -XX:-UsePerfData", self.agent.display());
         if pace == Pace::QuickStart {
-            java += " -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+            // The quick compiler, and the serial collector unless the job names another.
+            java += " -XX:+NeverActAsServerClassMachine -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
         }
         command
             .current_dir(&self.folder)

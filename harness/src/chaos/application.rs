@@ -103,6 +103,7 @@ impl AppSummary {
             finding.replay = Some(point.rerun.clone());
         }
 
+        point.rerun = replay_command(&[]);
         let trials = &review.application.trials;
         self.trials += trials.len() as u64;
         self.failed_trials += trials.iter().filter(|it| it.differs).count() as u64;

@@ -80,7 +80,7 @@ impl Baseline {
             let rows = format!("the {} of {name}", counted(table.rows.len(), "row"));
             match self.varying.get(name) {
                 Some(Varying::Everything) => {
-                    format!("not {name}, whose number of rows varies without faults")
+                    format!("nothing of {name}, whose number of rows varies without faults")
                 }
                 Some(Varying::Values) => {
                     format!("the number of {rows}, whose values vary without faults")

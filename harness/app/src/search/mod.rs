@@ -4,6 +4,7 @@ mod choose;
 mod describe;
 mod draw;
 mod reference;
+mod rows_read;
 
 use std::{
     collections::BTreeSet,

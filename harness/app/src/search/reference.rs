@@ -8,15 +8,12 @@ use std::{
 use castally_engine::fault::FaultKind;
 use castally_redact::redact;
 use castally_results::{Finding, Severity, Symptom};
-use castally_trace::{
-    Cause, Snapshot, Trace,
-    judge::{self, counts},
-};
+use castally_trace::{Cause, Snapshot, Trace, judge};
 
+use super::rows_read::RowsRead;
 use crate::{
     AppFault, Application, Run,
     outputs::{Baseline, Outputs, local_path},
-    recording::Recording,
     review::miscounted,
 };
 
@@ -41,7 +38,7 @@ pub(super) struct Reference {
     pub written_elsewhere: BTreeMap<String, Option<PathBuf>>,
     /// Both hold only what was the same in every run without faults.
     values: BTreeMap<AccumulatorKey, Vec<Snapshot>>,
-    rows_read: BTreeMap<String, u64>,
+    rows_read: RowsRead,
 }
 
 /// A way in which a run differs from those without faults.
@@ -72,35 +69,6 @@ fn are_alike(ours: &[Snapshot], theirs: &[Snapshot]) -> bool {
     ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(one, other)| one.is_like(other))
 }
 
-/// By stage: the rows that its tasks last read from shuffles, if every map task that ran again
-/// wrote as many as before. Other stages may have been given other rows, which is no fault.
-fn rows_read(recording: &Recording) -> BTreeMap<String, u64> {
-    let mut read: BTreeMap<&String, BTreeMap<u32, u64>> = BTreeMap::new();
-    let (mut written, mut changed) = (BTreeMap::new(), BTreeSet::new());
-    for (attempt, records) in recording.trace.attempts.iter().zip(&recording.records) {
-        let Some(facts) = recording.stages.get(&attempt.stage).filter(|_| counts(attempt.outcome))
-        else {
-            continue;
-        };
-        read.entry(&facts.key).or_default().insert(attempt.partition, records.shuffle_records_read);
-        let shuffle = recording.trace.stages[&attempt.stage].shuffle;
-        let rows = records.shuffle_records_written;
-        if written.insert((shuffle, attempt.partition), rows).is_some_and(|before| before != rows) {
-            changed.insert(shuffle);
-        }
-    }
-    let comparable = recording.stages.iter().filter(|(id, facts)| {
-        recording.trace.stages[id].caches.is_empty()
-            && recording.trace.jobs[&facts.job].purpose == castally_trace::Purpose::Whole
-            && !facts.reads.iter().any(|&shuffle| changed.contains(&Some(shuffle)))
-    });
-    let total = |key| read.get(key).map_or(0, |tasks| tasks.values().sum());
-    comparable
-        .map(|(_, it)| (it.key.clone(), total(&it.key)))
-        .filter(|(_, rows)| *rows > 0)
-        .collect()
-}
-
 impl Reference {
     pub fn new(application: &Application, clean: Run) -> Self {
         let listed = [application.app.outputs_for(&clean.out()), vec![clean.out()]].concat();
@@ -120,7 +88,7 @@ impl Reference {
                 .map(|(written, path)| (name(written, &path), path))
                 .collect(),
             values: values(&clean.recording.trace),
-            rows_read: rows_read(&clean.recording),
+            rows_read: RowsRead::of(&clean.recording),
             outputs: Baseline::new(Outputs::default()),
             clean,
         };
@@ -147,10 +115,10 @@ impl Reference {
     /// Takes in another run without faults.
     pub fn learn(&mut self, application: &Application, run: &Run) {
         self.outputs.learn(&self.read_outputs(application, run));
-        let (values, rows_read) = (values(&run.recording.trace), rows_read(&run.recording));
+        let (values, rows_read) = (values(&run.recording.trace), RowsRead::of(&run.recording));
         self.values
             .retain(|key, ours| values.get(key).is_some_and(|theirs| are_alike(ours, theirs)));
-        self.rows_read.retain(|key, ours| rows_read.get(key) == Some(ours));
+        self.rows_read.keep_steady(&rows_read);
     }
 
     /// What is compared between runs, a sentence each.
@@ -172,7 +140,7 @@ impl Reference {
             (!self.rows_read.is_empty()).then(|| "the number of rows through each shuffle".into()),
         );
         sentences.extend(self.outputs.in_words());
-        sentences
+        sentences.iter().map(|what| format!("Compared: {what}")).collect()
     }
 
     /// `fired` gives the findings their lines and fixes, which are right if it is one fault.
@@ -198,11 +166,9 @@ impl Reference {
         }
         let outputs = self.outputs.differences(outputs);
         if outputs.is_empty() {
-            let read = rows_read(&run.recording);
-            let differs = |(key, ours): (&String, &u64)| {
-                Some((clean.stage_keyed(key)?, *ours, *read.get(key).filter(|it| *it != ours)?))
-            };
-            if let Some((stage, ours, theirs)) = self.rows_read.iter().filter_map(differs).min() {
+            if let Some((stage, ours, theirs)) =
+                self.rows_read.difference(&RowsRead::of(&run.recording))
+            {
                 let job = clean.trace.job_name(clean.stages[&stage].job);
                 let message = format!(
                     "{job} read {theirs} rows from its shuffle, and {ours} without the fault, so rows were lost or duplicated"
