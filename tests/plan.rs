@@ -35,6 +35,10 @@ fn example_calibration() -> String {
     fs::read_to_string(repository("reports/plan/calibration.json")).unwrap()
 }
 
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap()
+}
+
 fn unwrapped(message: &str) -> String {
     message.split_whitespace().filter(|word| *word != "│").collect::<Vec<_>>().join(" ")
 }
@@ -56,7 +60,9 @@ fn a_saved_calibration_gives_the_same_plan_and_others() {
 
     assert_eq!(plan(&sandbox, &["--json", "--calibration", "out"]).exits(0).json(), first);
     let hurried = plan(&sandbox, &["--calibration", "out", "--set", "plan.deadline=1ms"]).exits(1);
-    assert!(hurried.stdout.starts_with("64 MiB on 2 executors is stopped by the deadline"));
+    assert!(
+        first_line(&hurried.stdout).contains("on 2 and 40 executors is stopped by the deadline")
+    );
 }
 
 #[test]
@@ -80,7 +86,10 @@ fn a_small_file_of_the_users_is_scaled_up() {
 fn the_scenario_of_an_audit_plans() {
     let (sandbox, log) = (Sandbox::new(), repository("harness/audit/tests/logs/spark-4.3.zst"));
     sandbox.castally(&["audit", log.to_str().unwrap(), "--scenario", "scenario.toml"]).exits(1);
-    let json = plan(&sandbox, &["--json", "--set", "plan.deadline=1h"]).exits(0).json();
+    let json =
+        plan(&sandbox, &["--json", "--set", "plan.deadline=1h", "--set", "plan.runtime=engine"])
+            .exits(0)
+            .json();
     assert!(json["broadcast"]["bytes"].as_u64().unwrap() > 9 << 20);
     assert!(json["faults"][0]["p99"].as_f64().unwrap() > 0.0);
 }
@@ -104,7 +113,10 @@ fn a_scenario_without_a_table_gets_the_other_answers() {
     let sandbox = with("[[accumulator]]\nname = 'rows'\nkind = 'count'\n[plan]\nexecutors = 5");
     sandbox.write("saved.json", example_calibration());
     let shown = plan(&sandbox, &["--calibration", "saved.json"]).exits(0).stdout;
-    assert!(shown.starts_with("On 2 executors") && !shown.contains("Time until ready"), "{shown}");
+    assert!(
+        first_line(&shown).contains("On 2 executors") && !shown.contains("Time until ready"),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -116,7 +128,7 @@ fn a_damaged_newer_or_unfitting_calibration_is_refused_by_name() {
         json.to_string()
     };
     for (text, phrase) in [
-        (changed("/format", 2.into()), "saved.json is in format 2, newer than"),
+        (changed("/format", 3.into()), "saved.json is in format 3, newer than"),
         (good[..good.len() / 2].into(), "saved.json is damaged"),
         (String::new(), "saved.json is damaged"),
         (
@@ -139,15 +151,48 @@ fn a_damaged_newer_or_unfitting_calibration_is_refused_by_name() {
 }
 
 #[test]
+fn a_size_may_be_given_in_rows_or_as_a_files_size() {
+    let sandbox = with("[broadcast]\nfile = 'geo.csv'\nkey = 'ip'\n[plan]\nexecutors = 2");
+    sandbox.write("saved.json", example_calibration());
+    // 25 bytes on disk hold 12 of keys and values.
+    sandbox.write("geo.csv", "ip,place\nabc,def\nghi,jkl\n");
+    let ask = |settings: &[&str]| {
+        let settings = settings.iter().flat_map(|&setting| ["--set", setting]);
+        plan(&sandbox, &Vec::from_iter(settings.chain(["--json", "--calibration", "saved.json"])))
+    };
+    assert_eq!(ask(&["plan.rows=12345"]).exits(0).json()["broadcast"]["rows"], 12345.0);
+    assert_eq!(ask(&["plan.file_size=25000"]).exits(0).json()["broadcast"]["bytes"], 12000);
+    for (settings, phrase) in [
+        (["plan.rows=5", "plan.size=1MiB"], "sets both plan.size and plan.rows"),
+        (["plan.rows=5", "plan.runtime=pyspark"], "made for engine, and plan.runtime is pyspark"),
+        (["plan.runtime=jvm", "spark.conf.\"spark.task.cpus\"=0"], "cannot be \"0\""),
+    ] {
+        let message = unwrapped(&ask(&settings).exits(2).stderr);
+        assert!(message.contains(phrase), "no `{phrase}` in: {message}");
+    }
+}
+
+#[test]
+#[ignore = "needs Spark"]
+fn a_large_dict_in_pyspark_is_stopped_by_the_memory_outside_the_heap() {
+    let sandbox = with("[broadcast]\n[plan]\nruntime = 'pyspark'\nsize = '1.5GB'\nexecutors = 8");
+    let json = plan(&sandbox, &["--json"]).exits(1).json();
+    let cluster = &json["broadcast"]["clusters"][0];
+    assert_eq!(cluster["broken"][0]["limit"], "executor-overhead");
+    assert!((20e9..36e9).contains(&cluster["needs"]["executor_off_heap"].as_f64().unwrap()));
+    assert_eq!(json["broadcast"]["own_settings"]["serializer"], "pickle");
+}
+
+#[test]
 #[ignore = "needs Spark"]
 fn a_plan_for_a_sql_join_ends_with_sparks_settings() {
     let sandbox = with("[broadcast]\n[input]\nrecords = 1000\n[spark]\napi = 'sql'");
     let settings = ["--set", "plan.size=2GiB", "--set", "plan.executors=8"];
     let shown = plan(&sandbox, &[&["--backend", "spark"], &settings[..]].concat()).exits(1).stdout;
     let (_, defaults) = shown.split_once("spark-defaults.conf").unwrap();
-    assert!(defaults.contains("spark.broadcast.blockSize") && defaults.contains("Raised"));
+    assert!(defaults.contains("spark.broadcast.blockSize") && defaults.contains("Changed from"));
     let saved: Value = serde_json::from_str(&sandbox.read("out/calibration.json")).unwrap();
     let costs = &saved["broadcast"]["codecs"][0];
     assert!(costs["collected_per_byte"].as_f64() > Some(0.2), "{costs}");
-    assert!(costs["memory_per_byte"]["executor"].as_f64() > Some(2.0), "{costs}");
+    assert!(saved["broadcast"]["sample"]["layout"]["key"].as_f64() > Some(8.0), "{saved}");
 }

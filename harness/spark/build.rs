@@ -3,8 +3,8 @@
 use std::{env, error::Error, fs, io, path::Path};
 
 /// Each folder, and the constant that lists its files.
-const FOLDERS: [(&str, &str); 4] =
-    [("agent", "AGENT"), ("probe", "PROBE"), ("job", "JOB"), ("laws", "LAWS")];
+const FOLDERS: [(&str, &str); 5] =
+    [("agent", "AGENT"), ("probe", "PROBE"), ("job", "JOB"), ("laws", "LAWS"), ("plan", "PLAN")];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut code = String::new();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use castally_results::{Results, write_atomically};
-use castally_scenario::Sweep;
+use castally_scenario::{Runtime, Scenario, SparkApi, Sweep};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::{
@@ -24,11 +24,11 @@ const CALIBRATION_FILE: &str = "calibration.json";
 const EXAMPLES: &str = "\
 Examples:
   castally plan lookup.toml                               answer the scenario's [plan] table
-  castally plan lookup.toml --set plan.size=2GiB          scale its table up
-  castally plan lookup.toml --backend spark --out first   calibrate on Spark
+  castally plan lookup.toml --set plan.runtime=pyspark --set plan.rows=30000000 --out first
+                                                          will 30 million rows fit in PySpark?
   castally plan lookup.toml --calibration first --set plan.link=25Gbit
                                                           ask again, with nothing run
-Exits with 1 if the broadcast misses the deadline or a limit on any of the plan's clusters.";
+Exits with 1 if any of the plan's clusters misses the target even with the recommended settings.";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum System {
@@ -57,7 +57,7 @@ pub struct Args {
     /// The table to plan for [default: [broadcast], or else the first]
     #[arg(long, value_name = "NAME")]
     table: Option<String>,
-    /// What to calibrate on [default: spark if that is the scenario's `backend`, or else local]
+    /// What to calibrate on [default: what plan.runtime or the scenario's `backend` says, or else local]
     #[arg(long)]
     backend: Option<System>,
     /// Use the calibration.json of an earlier plan, or its folder, instead of calibrating
@@ -91,8 +91,10 @@ impl Args {
             load(castally, &self.scenario, Selection { set, seed, only, ..<_>::default() })?;
         let subject = Question::of(&sweep, self.table.as_deref()).map_err(Failure::bad_input)?;
         let saved = self.calibration.as_deref().map(read).transpose()?;
-        let backend = self.backend(saved.as_ref(), &sweep)?;
-        plan::refuse_bad_limits(&subject, backend == BackendName::Spark)?;
+        let runtime = self.runtime(saved.as_ref(), &subject.scenario)?;
+        let backend =
+            if runtime == Runtime::Engine { BackendName::Local } else { BackendName::Spark };
+        plan::refuse_bad_limits(&subject, runtime)?;
         let checks = self.check.as_ref().map(|path| load(castally, path, Selection::default()));
         let checks = checks.transpose()?;
         refuse_too_large(checks.as_slice(), &[backend])?;
@@ -103,16 +105,16 @@ impl Args {
         interrupt::catch();
         let progress = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
         progress.enable_steady_tick(std::time::Duration::from_secs(1));
-        let mut calibrator = Calibrator::new(castally, &subject, backend, self.quick, &progress)?;
-        let is_narrow = self.as_written || self.quick && backend == BackendName::Spark;
+        // A saved calibration needs no backend, so it plans where Spark is not installed.
+        let calibrator = || Calibrator::new(castally, &subject, backend, self.quick, &progress);
+        let is_narrow = self.as_written || self.quick && runtime != Runtime::Engine;
         let mut calibration = match saved {
             Some(saved) => saved,
-            None => plan::calibrate(&mut calibrator, is_narrow)?,
+            None => plan::calibrate(&mut calibrator()?, is_narrow)?,
         };
         if let Some(checks) = &checks {
-            plan::check(&mut calibrator, checks, &mut calibration)?;
+            plan::check(&mut calibrator()?, checks, &mut calibration)?;
         }
-        drop(calibrator);
         let write = |file: &str, text: &str| {
             write_atomically(out.join(file), text).map_err(Failure::could_not_run)
         };
@@ -140,19 +142,30 @@ impl Args {
         }
     }
 
-    /// A saved calibration decides, and --backend may only agree.
-    fn backend(&self, saved: Option<&Calibration>, sweep: &Sweep) -> Result<BackendName, Failure> {
-        let saved = saved.map(|it| if it.spark.is_some() { System::Spark } else { System::Local });
-        match (self.backend, saved) {
-            (Some(asked), Some(saved)) if asked != saved => Err(Failure::bad_input(
-                "the calibration was made on another backend: leave out --backend or --calibration",
-            )),
-            (Some(System::Spark), _) | (_, Some(System::Spark)) => Ok(BackendName::Spark),
-            (None, None) if sweep.base.backend == Some(BackendName::Spark) => {
-                Ok(BackendName::Spark)
+    /// The key decides, then a saved calibration, then the backend. --backend may only agree.
+    fn runtime(
+        &self,
+        saved: Option<&Calibration>,
+        scenario: &Scenario,
+    ) -> Result<Runtime, Failure> {
+        let asked = self.backend.map(|backend| backend == System::Spark);
+        let (runtime, source) = match (scenario.plan.runtime, saved) {
+            (Some(runtime), _) => (runtime, "plan.runtime"),
+            (None, Some(saved)) => (saved.runtime(), "--calibration"),
+            (None, None) => {
+                let on_spark = asked.unwrap_or(scenario.backend == Some(BackendName::Spark));
+                return Ok(match scenario.spark.api {
+                    _ if !on_spark => Runtime::Engine,
+                    SparkApi::Rdd => Runtime::Jvm,
+                    SparkApi::Sql => Runtime::Sql,
+                });
             }
-            _ => Ok(BackendName::Local),
+        };
+        if asked.is_some_and(|on_spark| on_spark == (runtime == Runtime::Engine)) {
+            let why = format!("{source} is for another backend: leave out --backend or {source}");
+            return Err(Failure::bad_input(why));
         }
+        Ok(runtime)
     }
 }
 

@@ -3,12 +3,16 @@
 use std::{fs, path::Path};
 
 use castally_results::Machine;
-use castally_scenario::{Shape, SparkApi, Strategy};
+use castally_scenario::{Runtime, Shape, SparkApi, Strategy};
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Codec};
+use super::{
+    case::{Case, Codec},
+    layout::RowLayout,
+};
 
-pub const FORMAT: u32 = 1;
+/// Format 1 lacks `python` and `layout`, and is read as it is.
+pub const FORMAT: u32 = 2;
 
 /// Each is four times the one before, and a block four times the last counts as large.
 pub const SMALL_BLOCKS: [u64; 4] = [16 << 10, 64 << 10, 256 << 10, 1 << 20];
@@ -46,6 +50,15 @@ pub struct BroadcastCosts {
     /// What decoding a byte costs more where executors take turns on a core, and share its caches.
     pub crowded_per_byte: f64,
     pub codecs: Vec<CodecCosts>,
+    /// Only for PySpark.
+    pub python: Option<PythonCosts>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PythonCosts {
+    pub version: (u32, u32),
+    /// The bytes of a row's objects, without the dict or list that holds them.
+    pub objects_per_row: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +69,8 @@ pub struct SampleFacts {
     /// How much of the table the costs were measured on.
     pub bytes: u64,
     pub bytes_per_row: f64,
+    /// Only for Spark, and of the user's own rows, where the sample repeats them.
+    pub layout: Option<RowLayout>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,7 +105,7 @@ pub struct CodecCosts {
     pub finish_per_byte: f64,
     /// What a SQL join first collects to the driver.
     pub collected_per_byte: f64,
-    /// The value and its blocks, but for the buckets of one of the engine's maps.
+    /// On the engine: the value and its blocks, but for the buckets of a map.
     pub memory_per_byte: Memory,
     /// What does not grow with the table: buffers, and huge pages that are partly used.
     pub memory_fixed: Memory,
@@ -177,6 +192,18 @@ impl BroadcastCosts {
 }
 
 impl Calibration {
+    /// What it was measured for.
+    pub fn runtime(&self) -> Runtime {
+        match self.spark {
+            None => Runtime::Engine,
+            Some(SparkApi::Sql) => Runtime::Sql,
+            Some(_) if self.broadcast.as_ref().is_some_and(|it| it.python.is_some()) => {
+                Runtime::Pyspark
+            }
+            Some(SparkApi::Rdd) => Runtime::Jvm,
+        }
+    }
+
     /// An error names the file and what is wrong with it.
     pub fn read(path: &Path) -> Result<Self, String> {
         let name = path.display();
@@ -210,6 +237,7 @@ impl Calibration {
         let is_empty = |it: &BroadcastCosts| {
             it.codecs.is_empty()
                 || it.sample.bytes_per_row == 0.0
+                || it.sample.layout.is_some_and(|layout| layout.raw == 0.0)
                 || it.codecs.iter().any(|costs| costs.wire_per_byte == 0.0)
         };
         let is_unknown = |Check { case, ready, .. }: &Check| {

@@ -47,6 +47,8 @@ pub struct Codec {
 pub enum Encoding {
     Java,
     Kryo,
+    /// PySpark's, whatever `spark.serializer` is.
+    Pickle,
     #[serde(untagged)]
     Engine(Serializer),
 }
@@ -138,7 +140,7 @@ pub fn spelt(choice: impl Serialize) -> String {
 }
 
 impl Settings {
-    fn block_size_text(&self) -> String {
+    pub fn block_size_text(&self) -> String {
         self.block_size.map_or("auto".into(), |size| Size(size).to_string())
     }
 }

@@ -12,14 +12,18 @@ mod answers;
 mod calibrate;
 mod calibration;
 mod case;
+mod deployment;
+mod effort;
+mod layout;
 mod model;
 mod question;
 mod report;
 #[cfg(test)]
 mod tests;
 
-pub use answers::{Answers, Effort, refuse_bad_limits};
+pub use answers::{Answers, refuse_bad_limits};
 pub use calibrate::{Calibrator, calibrate, check};
 pub use calibration::Calibration;
+pub use effort::Effort;
 pub use question::Question;
 pub use report::Report;

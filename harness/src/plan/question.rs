@@ -1,8 +1,13 @@
 //! What a plan is about: one scenario, and one of its tables.
 
-use castally_scenario::{BlockSize, Broadcast, MAIN_TABLE, Scenario, Strategy, Sweep};
+use castally_scenario::{
+    BlockSize, Broadcast, MAIN_TABLE, Runtime, Scenario, Shape, SparkApi, Strategy, Sweep,
+};
 
 use super::case::{Codec, Encoding, Settings};
+
+/// The default of `spark.broadcast.blockSize`.
+const SPARK_BLOCK_BYTES: u64 = 4 << 20;
 
 pub struct Question {
     pub scenario: Scenario,
@@ -17,7 +22,11 @@ impl Question {
     pub fn of(sweep: &Sweep, table: Option<&str>) -> Result<Self, String> {
         let points = sweep.points.iter().rev();
         let point = points.max_by_key(|point| point.scenario.estimate().data_memory);
-        let scenario = point.map_or(&sweep.base, |point| &point.scenario).clone();
+        let mut scenario = point.map_or(&sweep.base, |point| &point.scenario).clone();
+        if let Some(runtime) = scenario.plan.runtime {
+            scenario.spark.api =
+                if runtime == Runtime::Sql { SparkApi::Sql } else { SparkApi::Rdd };
+        }
         let names: Vec<&str> = scenario.broadcasts.keys().map(String::as_str).collect();
         let table = match table {
             Some(name) if !names.contains(&name) => {
@@ -27,11 +36,8 @@ impl Question {
             Some(name) => Some(name),
             None => names.iter().find(|&&name| name == MAIN_TABLE).or(names.first()).copied(),
         };
-        if table.is_none() && scenario.plan.size.is_some() {
-            return Err(format!(
-                "{} sets plan.size, but has no [broadcast] to scale up to it",
-                sweep.source
-            ));
+        if let Some(mistake) = mistake(&scenario, table.map(|name| &scenario.broadcasts[name])) {
+            return Err(format!("{} {mistake}", sweep.source));
         }
 
         let mut remarks = Vec::new();
@@ -70,14 +76,41 @@ impl Question {
     }
 }
 
+fn mistake(scenario: &Scenario, table: Option<&Broadcast>) -> Option<String> {
+    let plan = &scenario.plan;
+    let sizes = [
+        plan.size.map(|_| "plan.size"),
+        plan.rows.map(|_| "plan.rows"),
+        plan.file_size.map(|_| "plan.file_size"),
+    ];
+    Some(match (&Vec::from_iter(sizes.into_iter().flatten())[..], table) {
+        _ if scenario.app.is_some() => {
+            "runs an application, and a plan does not measure an application's broadcasts: give a \
+             sample of the table as [broadcast] file, and set plan.runtime"
+                .into()
+        }
+        ([one, other, ..], _) => format!("sets both {one} and {other}: keep one"),
+        ([key], None) => format!("sets {key}, but has no [broadcast] to scale up to it"),
+        (_, Some(Broadcast { file: None, .. })) if plan.file_size.is_some() => {
+            "sets plan.file_size, but its table has no `file` to compare with: set plan.rows".into()
+        }
+        _ => return None,
+    })
+}
+
+/// A file is read as a map, whatever `shape` says.
+pub(super) fn shape_of(table: &Broadcast) -> Shape {
+    table.file.as_ref().map_or(table.shape, |_| Shape::Map)
+}
+
 pub(super) fn settings_of(scenario: &Scenario, table: &Broadcast, on_spark: bool) -> Settings {
     let serializer = match table.shape {
         _ if on_spark => scenario.spark.serializer.into(),
-        castally_scenario::Shape::Bytes => Encoding::Engine(Default::default()),
+        Shape::Bytes => Encoding::Engine(Default::default()),
         _ => Encoding::Engine(table.serializer),
     };
     let block_size = match table.block_size {
-        BlockSize::Auto => None,
+        BlockSize::Auto => on_spark.then_some(SPARK_BLOCK_BYTES),
         BlockSize::Fixed(size) => Some(size.0),
     };
     let strategy = if on_spark { Strategy::Torrent } else { table.strategy };

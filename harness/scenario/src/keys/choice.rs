@@ -6,8 +6,8 @@ use serde::{Deserialize, de::IntoDeserializer};
 
 use super::{Form, Setting, setting::scalar};
 use crate::{
-    BackendName, Compression, Counting, Escape, FaultKind, LookupBy, Malformed, Serializer, Shape,
-    SparkApi, SparkSerializer, Strategy, error::Problem, file::Node, suggest,
+    BackendName, Compression, Counting, Escape, FaultKind, LookupBy, Malformed, Runtime,
+    Serializer, Shape, SparkApi, SparkSerializer, Strategy, error::Problem, file::Node, suggest,
 };
 
 /// The words of an enum, from the schema that its derive and its comments give.
@@ -58,6 +58,7 @@ choices!(
     LookupBy,
     SparkSerializer,
     SparkApi,
+    Runtime,
     FaultKind,
     WindowPhase
 );

@@ -52,15 +52,19 @@ pub(crate) static PLAN: LazyLock<Section<Plan>> = LazyLock::new(|| {
     type Table = Plan;
     let most_bytes = 65_536.0 * GIB;
     let keys = vec![
+        key!(runtime, "What to plan for. Default: `jvm` or `sql` on Spark, or else `engine`."),
         key!(executors, "The cluster sizes to answer for.").within(1, MOST_EXECUTORS),
         key!(cores, "The cores of each executor.").within(1, MOST_CORES),
         key!(executors_per_host, "Executors that share one host's link and cores.")
             .within(1, MOST_CORES),
         key!(link, "Each host's bandwidth, each way.").within(LINK_BITS.0, LINK_BITS.1),
         key!(latency, "The one-way delay between hosts.").within(0, 60),
-        key!(driver_memory, "The driver's memory.").within(1, most_bytes),
-        key!(executor_memory, "Each executor's memory.").within(1, most_bytes),
-        key!(size, "The size to plan for, if the scenario's table is only a sample.")
+        key!(driver_memory, "The driver's memory. On Spark, its heap.").within(1, most_bytes),
+        key!(executor_memory, "Each executor's memory. On Spark, its heap.").within(1, most_bytes),
+        key!(size, "The bytes of keys and values to plan for, if the table is only a sample.")
+            .within(1, 1024.0 * GIB),
+        key!(rows, "The rows to plan for, instead of `size`.").within(1, 1e11),
+        key!(file_size, "The size on disk to plan for, in the sample's format, instead of `size`.")
             .within(1, 1024.0 * GIB),
         key!(deadline, "How soon the broadcast must be ready.").within(0.000_001, DAY),
         key!(add_latency, "The target for the 99th percentile of add-to-visible latency.")

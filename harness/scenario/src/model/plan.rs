@@ -1,11 +1,28 @@
 //! The `[plan]` table: the cluster that `castally plan` answers for.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{LinkRate, Size, Span};
 
+/// What will hold the broadcast.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Runtime {
+    /// A broadcast variable in PySpark, of which each Python worker has a copy.
+    Pyspark,
+    /// A broadcast variable in Scala or Java.
+    Jvm,
+    /// A broadcast hash join in Spark SQL, from any language.
+    Sql,
+    /// castally's own engine, which is no verdict on Spark.
+    Engine,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
+    /// Left out, it follows from the backend or the saved calibration.
+    pub runtime: Option<Runtime>,
     /// The cluster sizes to answer for (10, 200 and 1000). One number or a list.
     pub executors: Vec<u32>,
     /// Cores of each executor (4).
@@ -22,6 +39,10 @@ pub struct Plan {
     pub executor_memory: Size,
     /// The size to plan for, if the scenario's table is only a sample.
     pub size: Option<Size>,
+    /// That size in rows.
+    pub rows: Option<u64>,
+    /// That size on disk, in the format of the sample's file.
+    pub file_size: Option<Size>,
     /// How soon the broadcast must be ready (30s).
     pub deadline: Span,
     /// The target for p99 add-to-visible latency (100ms).
@@ -39,6 +60,7 @@ pub struct Plan {
 impl Default for Plan {
     fn default() -> Self {
         Self {
+            runtime: None,
             executors: vec![10, 200, 1000],
             cores: 4,
             executors_per_host: 1,
@@ -47,6 +69,8 @@ impl Default for Plan {
             driver_memory: Size(8 << 30),
             executor_memory: Size(8 << 30),
             size: None,
+            rows: None,
+            file_size: None,
             deadline: Span::seconds(30),
             add_latency: Span::millis(100),
             task_time: None,

@@ -1,30 +1,24 @@
 //! The broadcast on each of the plan's clusters, and around them in size and executors.
 
-use castally_scenario::Plan;
 use serde::Serialize;
 
 use super::{
-    Accuracy, Basis, Limit, Limits, Usage,
+    accuracy::Basis,
+    alternatives::Alternative,
     choice::Finalist,
     largest::{Largest, Reached},
+    limits::{Limit, Limits, Usage},
+    planner::Planner,
 };
 use crate::{
     failure::Failure,
     plan::{
         case::{Case, Settings},
-        model::{Bottleneck, Footprint, Model},
+        model::{Bottleneck, Footprint, Needs},
     },
 };
 
 const MAP_ROWS: u32 = 6;
-
-pub(super) struct Planner<'a> {
-    pub model: &'a Model<'a>,
-    pub limits: Limits,
-    pub accuracy: &'a Accuracy,
-    /// Its executors ascend.
-    pub target: &'a Plan,
-}
 
 #[derive(Serialize)]
 pub struct BroadcastPlan {
@@ -34,6 +28,10 @@ pub struct BroadcastPlan {
     /// The recommendation first. All that follows has its settings.
     pub finalists: Vec<Finalist>,
     pub clusters: Vec<ClusterPlan>,
+    pub own_settings: Settings,
+    /// The same clusters with those. Empty if the calibration did not measure them.
+    pub written: Vec<ClusterPlan>,
+    pub alternatives: Vec<Alternative>,
     /// On the largest cluster.
     pub memory: Footprint,
     pub limits: Limits,
@@ -56,6 +54,9 @@ pub struct ClusterPlan {
     pub bottleneck: Bottleneck,
     pub broken: Vec<Usage>,
     pub largest: Largest,
+    pub needs: Needs,
+    /// The first limit that a growing table hits comes first.
+    pub reached: Vec<Reached>,
 }
 
 #[derive(Serialize)]
@@ -79,6 +80,11 @@ impl BroadcastPlan {
         &self.finalists[0]
     }
 
+    /// With the recommended settings, on the largest cluster.
+    pub fn usage(&self, limit: Limit) -> Option<Usage> {
+        self.reached.iter().map(|it| it.usage).find(|usage| usage.limit == limit)
+    }
+
     pub fn largest_cluster(&self) -> &ClusterPlan {
         &self.clusters[self.clusters.len() - 1]
     }
@@ -88,9 +94,16 @@ impl Planner<'_> {
     pub fn plan(self, written: Case, as_written: bool) -> Result<BroadcastPlan, Failure> {
         let finalists = self.finalists(written, as_written)?;
         let (best, retune) = (written.with(finalists[0].settings), !as_written);
-        let cluster = |&executors| self.cluster(best.on(executors), retune);
-        let clusters: Vec<ClusterPlan> =
-            self.target.executors.iter().map(cluster).collect::<Result<_, _>>()?;
+        let everywhere = |case: Case, retune| -> Result<Vec<ClusterPlan>, Failure> {
+            self.target
+                .executors
+                .iter()
+                .map(|&count| self.cluster(case.on(count), retune))
+                .collect()
+        };
+        let clusters = everywhere(best, retune)?;
+        let is_measured = self.model.costs.of(written.settings.codec).is_some();
+        let own_clusters = if is_measured { everywhere(written, false)? } else { Vec::new() };
 
         let other =
             |it: &&Finalist| it.as_written || it.settings.strategy != best.settings.strategy;
@@ -117,6 +130,9 @@ impl Planner<'_> {
             memory: self.model.memory(best),
             reached: self.reached(best),
             refetch: self.model.refetch(best),
+            own_settings: written.settings,
+            written: own_clusters,
+            alternatives: self.alternatives(best),
             limits: self.limits,
             finalists,
             clusters,
@@ -136,16 +152,9 @@ impl Planner<'_> {
             bottleneck: self.model.estimate(case).bottleneck,
             broken: self.limits.broken(self.model, case, ready),
             largest: self.largest(case, retune)?,
+            needs: self.model.needs(case),
+            reached: self.reached(case),
         })
-    }
-
-    /// The same settings for another size, which with `retune` gets a block size of its own.
-    pub(super) fn resized(&self, case: Case, bytes: u64, retune: bool) -> Case {
-        if retune && bytes != case.bytes {
-            self.model.tuned(case.sized(bytes))
-        } else {
-            case.sized(bytes)
-        }
     }
 
     fn cells(&self, cases: impl Iterator<Item = Case>) -> Result<Vec<Cell>, Failure> {

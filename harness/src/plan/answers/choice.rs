@@ -3,7 +3,7 @@
 use castally_scenario::Strategy;
 use serde::Serialize;
 
-use super::{Basis, Usage, broadcast::Planner};
+use super::{accuracy::Basis, limits::Usage, planner::Planner};
 use crate::{
     failure::Failure,
     plan::case::{Case, Encoding, Settings},

@@ -12,8 +12,8 @@ use castally_engine::Random;
 use castally_scenario::Scenario;
 use serde::Serialize;
 
-use super::{Basis, Effort};
-use crate::plan::calibration::JobCosts;
+use super::accuracy::Basis;
+use crate::plan::{calibration::JobCosts, effort::Effort};
 
 /// A larger cluster is cut down to this many cores.
 const MOST_CORES: u32 = 50_000;

@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
-use super::{Basis, Limit, Usage, broadcast::Planner};
+use super::{
+    accuracy::Basis,
+    limits::{Limit, Usage},
+    planner::Planner,
+};
 use crate::{failure::Failure, plan::case::Case};
 
 /// No memory that a plan can name holds more.
@@ -10,13 +14,17 @@ const CEILING: u64 = 1 << 47;
 /// The search ends at a size whose time is this close below the deadline.
 const CLOSE: f64 = 0.97;
 const SIMULATIONS: usize = 6;
+/// A limit that is reached this soon after the first binds too: raising the first gains little.
+const NEARBY: f64 = 1.25;
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Largest {
     pub bytes: u64,
     pub rows: f64,
     /// What a larger one would break.
     pub limit: Limit,
+    /// That limit, and every other that a table a quarter larger would break.
+    pub binding: Vec<Limit>,
     /// Until the table is that large, if the plan has a growth rate. Negative if it is past it.
     pub months: Option<f64>,
     pub basis: Basis,
@@ -54,13 +62,26 @@ impl Planner<'_> {
     }
 
     pub(super) fn largest(&self, case: Case, retune: bool) -> Result<Largest, Failure> {
-        let first = self.reached(case)[0];
+        let reached = self.reached(case);
+        let first = reached[0];
         let bytes = self.within_deadline(case, retune, first.at_bytes)?;
         let growth = self.target.growth.filter(|&growth| growth > 0.0 && bytes > 0);
+        let limit = if bytes < first.at_bytes { Limit::Deadline } else { first.usage.limit };
+        let nearby = (bytes as f64 * NEARBY) as u64;
+        let soon = reached.iter().filter(|it| it.at_bytes <= nearby).map(|it| it.usage.limit);
+        let mut binding = Vec::from_iter(soon);
+        if limit == Limit::Deadline {
+            binding.insert(0, limit);
+        } else if nearby > 0
+            && self.model.ready(self.resized(case, nearby, retune))? > self.limits.deadline
+        {
+            binding.push(Limit::Deadline);
+        }
         Ok(Largest {
             bytes,
             rows: self.model.rows(bytes),
-            limit: if bytes < first.at_bytes { Limit::Deadline } else { first.usage.limit },
+            limit,
+            binding,
             months: growth.map(|growth| (bytes as f64 / case.bytes as f64).ln() / growth.ln_1p()),
             basis: self.accuracy.basis(case.sized(bytes)),
         })

@@ -1,19 +1,18 @@
 //! What a broadcast must stay within: the plan's targets, and Spark's own limits.
 
-use std::collections::BTreeMap;
-
-use castally_scenario::{Scenario, Size, Span, SparkApi};
+use castally_scenario::{Plan, Runtime};
 use serde::Serialize;
 
-use crate::{
-    failure::Failure,
-    plan::{case::Case, model::Model},
+use crate::plan::{
+    case::Case,
+    deployment::{Deployment, MIB},
+    model::Model,
 };
 
-/// The rest of a process's memory is for its tasks' data, and for the model's error.
-const USABLE_SHARE: f64 = 0.8;
-/// What Spark keeps of the heap before it applies `spark.memory.fraction`.
-const SPARK_RESERVE: f64 = (300 << 20) as f64;
+/// On the engine, the rest of a process's memory is for its tasks' data and the model's error.
+pub const USABLE_SHARE: f64 = 0.8;
+/// Spark refuses to start with less.
+const SMALLEST_HEAP: f64 = 450.0 * MIB;
 /// A join's hash map holds 2^29 keys, and Spark fills two thirds of it.
 const SPARK_ROWS: f64 = (1 << 29) as f64 / 1.5;
 
@@ -21,8 +20,14 @@ const SPARK_ROWS: f64 = (1 << 29) as f64 / 1.5;
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
     Deadline,
+    /// On Spark, the heap.
     DriverMemory,
     ExecutorMemory,
+    /// In client mode, the heap and the Python process together.
+    DriverHost,
+    DriverOverhead,
+    ExecutorOverhead,
+    PythonMemory,
     ResultSize,
     BroadcastTimeout,
     TableSize,
@@ -45,56 +50,53 @@ impl Usage {
 #[derive(Clone, Debug, Serialize)]
 pub struct Limits {
     pub deadline: f64,
-    /// Usable memory is this share of a process's memory, less `reserved`.
-    pub usable_share: f64,
-    pub reserved: f64,
     /// Every limit but the deadline.
     pub others: Vec<(Limit, f64)>,
 }
 
 impl Limits {
-    /// Spark's are its defaults, unless the scenario's `spark.conf` changes them.
-    pub fn of(scenario: &Scenario, spark: Option<SparkApi>) -> Result<Self, Failure> {
-        let (plan, conf) = (&scenario.plan, &scenario.spark.conf);
-        let fraction = |text: &str| text.parse().ok().filter(|it| *it > 0.0 && *it <= 1.0);
-        let (usable_share, reserved) = match spark {
-            None => (USABLE_SHARE, 0.0),
-            Some(_) => (setting(conf, "spark.memory.fraction", "0.6", fraction)?, SPARK_RESERVE),
-        };
-        let usable = |memory: Size| (memory.0 as f64 - reserved).max(0.0) * usable_share;
+    pub fn of(plan: &Plan, spark: Option<&Deployment>) -> Self {
+        let share = if spark.is_some() { 1.0 } else { USABLE_SHARE };
         let mut others = vec![
-            (Limit::DriverMemory, usable(plan.driver_memory)),
-            (Limit::ExecutorMemory, usable(plan.executor_memory)),
+            (Limit::DriverMemory, plan.driver_memory.0 as f64 * share),
+            (Limit::ExecutorMemory, plan.executor_memory.0 as f64 * share),
         ];
-        if spark == Some(SparkApi::Sql) {
-            let bare = |text: &str| text.parse::<i64>().ok().map(|number| number as f64);
-            let size = |text: &str| bare(text).or(text.parse().ok().map(|it: Size| it.0 as f64));
-            let span =
-                |text: &str| bare(text).or(text.parse().ok().map(|it: Span| it.0.as_secs_f64()));
-            let result_size = setting(conf, "spark.driver.maxResultSize", "1g", size)?;
-            let timeout = setting(conf, "spark.sql.broadcastTimeout", "300", span)?;
-            // These are Spark's ways to switch them off.
-            others.extend((result_size > 0.0).then_some((Limit::ResultSize, result_size)));
-            others.extend((timeout >= 0.0).then_some((Limit::BroadcastTimeout, timeout)));
-            let table_size = setting(conf, "spark.sql.maxBroadcastTableSize", "8g", size)?;
-            others.extend([(Limit::TableSize, table_size), (Limit::TableRows, SPARK_ROWS)]);
+        match spark {
+            Some(spark) if spark.runtime == Runtime::Pyspark => {
+                // The container is as much larger as the workers' own limit.
+                let outside = spark.executor_overhead + spark.python_memory.unwrap_or(0.0);
+                others.push((Limit::ExecutorOverhead, outside));
+                others.extend(spark.python_memory.map(|most| (Limit::PythonMemory, most)));
+                others.push(match spark.driver_in_container {
+                    true => (Limit::DriverOverhead, spark.driver_overhead),
+                    false => (Limit::DriverHost, spark.driver_heap),
+                });
+            }
+            Some(spark) if spark.runtime == Runtime::Sql => {
+                others.extend(spark.max_result_size.map(|most| (Limit::ResultSize, most)));
+                others.extend(spark.broadcast_timeout.map(|most| (Limit::BroadcastTimeout, most)));
+                others.push((Limit::TableSize, spark.max_table_size));
+                others.push((Limit::TableRows, SPARK_ROWS));
+            }
+            _ => {}
         }
-        Ok(Self { deadline: plan.deadline.0.as_secs_f64(), usable_share, reserved, others })
-    }
-
-    /// The memory to give a process, so that `needed` of it is usable.
-    pub fn memory_for(&self, needed: f64) -> f64 {
-        needed / self.usable_share + self.reserved
+        Self { deadline: plan.deadline.0.as_secs_f64(), others }
     }
 
     /// Every limit but the deadline, which alone needs a simulation.
     pub fn usage(&self, model: &Model, case: Case) -> Vec<Usage> {
-        let memory = model.memory(case);
+        let needs = model.needs(case);
+        let least = model.deployment.map_or(0.0, |_| SMALLEST_HEAP);
+        let workers = model.deployment.map_or(0, Deployment::python_workers);
         let needed = |limit| match limit {
-            Limit::DriverMemory => memory.total().driver,
-            Limit::ExecutorMemory => memory.total().executor,
-            Limit::ResultSize => case.bytes as f64 * model.codec(case).collected_per_byte,
-            Limit::TableSize => memory.decoded.executor,
+            Limit::DriverMemory => needs.driver_heap.max(least),
+            Limit::ExecutorMemory => needs.executor_heap.max(least),
+            Limit::DriverHost => needs.driver,
+            Limit::DriverOverhead => needs.driver_off_heap,
+            Limit::ExecutorOverhead => needs.executor_off_heap,
+            Limit::PythonMemory => needs.python_worker * f64::from(workers),
+            Limit::ResultSize => model.collected(case),
+            Limit::TableSize => model.memory(case).decoded.driver,
             Limit::TableRows => model.rows(case.bytes),
             // The query waits only until the driver has the blocks. Tasks fetch them later.
             Limit::BroadcastTimeout | Limit::Deadline => model.preparation(case),
@@ -113,18 +115,4 @@ impl Limits {
         });
         all
     }
-}
-
-fn setting(
-    conf: &BTreeMap<String, String>,
-    key: &str,
-    default: &str,
-    read: impl Fn(&str) -> Option<f64>,
-) -> Result<f64, Failure> {
-    let text = conf.get(key).map_or(default, |text| text.trim());
-    read(text).ok_or_else(|| {
-        Failure::bad_input(format!(
-            "\"{key}\" in spark.conf cannot be {text:?}: write a value such as \"{default}\""
-        ))
-    })
 }

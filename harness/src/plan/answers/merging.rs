@@ -3,7 +3,7 @@
 use castally_scenario::Plan;
 use serde::Serialize;
 
-use super::Basis;
+use super::accuracy::Basis;
 use crate::plan::{
     calibration::{JobCosts, Probe},
     case::Site,

@@ -108,7 +108,7 @@ impl<'a> Calibrator<'a> {
             ..Broadcast::default()
         };
         match serializer {
-            Encoding::Java => scenario.spark.serializer = SparkSerializer::Java,
+            Encoding::Java | Encoding::Pickle => scenario.spark.serializer = SparkSerializer::Java,
             Encoding::Kryo => scenario.spark.serializer = SparkSerializer::Kryo,
             Encoding::Engine(serializer) => table.serializer = serializer,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use castally_scenario::{LinkRate, Shape, Strategy, Sweep, data::Contents};
+use castally_scenario::{LinkRate, Strategy, Sweep, data::Contents};
 
 use super::{Calibrator, sample::Sample};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
         Calibration,
         calibration::Check,
         case::{Case, Codec},
-        question::settings_of,
+        question::{settings_of, shape_of},
     },
 };
 
@@ -68,6 +68,9 @@ pub fn check(
     let refuse =
         |why: &str| Failure::bad_input(format!("cannot check with {}: {why}", sweep.source));
     let costs = calibration.broadcast.as_ref().ok_or_else(|| refuse("the plan has no table"))?;
+    if costs.python.is_some() {
+        return Err(refuse("a scenario runs on the JVM, so it cannot check a plan for PySpark"));
+    }
     let mut cases = Vec::new();
     for scenario in sweep.points.iter().map(|point| &point.scenario) {
         let table = scenario.broadcasts.values().next().ok_or_else(|| refuse("it has no table"))?;
@@ -75,7 +78,7 @@ pub fn check(
         if costs.of(settings.codec).is_none() {
             return Err(refuse(&format!("{} was not calibrated", settings.codec)));
         }
-        if table.file.as_ref().map_or(table.shape, |_| Shape::Map) != costs.sample.shape {
+        if shape_of(table) != costs.sample.shape {
             return Err(refuse("its table has another shape than the calibration's"));
         }
         let site = calibrator.site(scenario.cluster.executors, scenario.cluster.link);

@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use castally_scenario::{Compression, Serializer, Shape, data::Contents};
 
-use super::{Calibrator, figures::Figures, sample::Sample};
+use super::{
+    Calibrator,
+    figures::Figures,
+    sample::{CALIBRATED_PART, Sample},
+};
 use crate::{
     Allocator,
     failure::Failure,
@@ -18,14 +22,14 @@ use crate::{
 };
 
 /// A quarter of the calibrated part, so that a map is just as full.
-const SMALLER_PART: f64 = super::CALIBRATED_PART / 4.0;
+const SMALLER_PART: f64 = CALIBRATED_PART / 4.0;
 const COMPRESSIONS: [Compression; 3] = [Compression::None, Compression::Lz4, Compression::Zstd];
 const SERIALIZERS: [Serializer; 4] =
     [Serializer::Bincode, Serializer::Postcard, Serializer::Json, Serializer::Rkyv];
 
 /// The codecs to measure. On Spark the scenario's `own` comes first. On the engine each follows
 /// its uncompressed form, which tells how many blocks there are.
-pub fn candidates(own: Codec, shape: Shape, as_written: bool) -> Vec<Codec> {
+pub fn candidates(own: Codec, shape: Shape, is_pickled: bool, as_written: bool) -> Vec<Codec> {
     let compressed = |serializer| COMPRESSIONS.map(|compression| Codec { serializer, compression });
     let mut codecs = match own.serializer {
         Encoding::Engine(_) => vec![own.uncompressed(), own],
@@ -33,6 +37,7 @@ pub fn candidates(own: Codec, shape: Shape, as_written: bool) -> Vec<Codec> {
     };
     match own.serializer {
         _ if as_written => {}
+        _ if is_pickled => codecs.extend(compressed(own.serializer)),
         Encoding::Engine(_) if shape == Shape::Bytes => codecs.extend(compressed(own.serializer)),
         Encoding::Engine(_) => {
             codecs.extend(SERIALIZERS.map(Encoding::Engine).into_iter().flat_map(compressed));
@@ -76,7 +81,7 @@ pub(super) fn costs(
         // Spark does not time decoding, so it is what the rest of the model leaves unexplained.
         let rest = figures.get("broadcast.ready") - model.ready(case)?;
         costs.decode_per_byte = per_byte(rest / case.site.crowding());
-        heap_costs(figures, &mut costs, case.bytes as f64)?;
+        costs.collected_per_byte = per_byte(figures.seen.collected_bytes.unwrap_or(0) as f64);
     } else {
         if calibrator.quick {
             let held = per_byte(allocated(rows)) + costs.wire_per_byte;
@@ -155,15 +160,4 @@ fn decoding_costs(decode_per_byte: f64, known: &BroadcastCosts, costs: &mut Code
         costs.finish_per_byte = plain.unwrap_or(decode_per_byte).min(decode_per_byte);
     }
     costs.decode_per_byte = decode_per_byte - costs.finish_per_byte;
-}
-
-/// What Spark's memory manager counts.
-fn heap_costs(figures: &Figures, costs: &mut CodecCosts, bytes: f64) -> Result<(), Failure> {
-    let decoded = figures.seen.decoded_bytes.ok_or_else(|| {
-        Failure::could_not_run("Spark's driver did not keep the sample in memory: give it more")
-    })?;
-    costs.collected_per_byte = figures.seen.collected_bytes.unwrap_or(0) as f64 / bytes;
-    let executor = decoded as f64 / bytes + costs.wire_per_byte;
-    costs.memory_per_byte = Memory { driver: executor + costs.collected_per_byte, executor };
-    Ok(())
 }

@@ -5,27 +5,31 @@ mod checks;
 mod codecs;
 mod figures;
 mod job;
+mod python;
 mod sample;
 mod transport;
 
 pub use calibrator::Calibrator;
 pub(super) use calibrator::contents;
-use castally_scenario::{Broadcast, Serializer, Shape, Size, Strategy};
+use castally_scenario::{Broadcast, Runtime, Serializer, Size, Strategy};
 pub use checks::check;
 
-use self::sample::Sample;
+use self::{
+    python::Pickled,
+    sample::{CALIBRATED_PART, Sample},
+};
 use super::{
     Calibration,
     calibration::{BroadcastCosts, FORMAT, SampleFacts},
     case::{Case, Codec, Encoding},
+    layout::RowLayout,
+    question::shape_of,
 };
 use crate::{failure::Failure, measure};
 
 /// Large enough to outgrow the processor's caches, as the planned table will.
 const SAMPLE_BYTES: u64 = 24 << 20;
 const QUICK_SAMPLE_BYTES: u64 = 192 << 10;
-/// The part of the sample that costs are measured on. Checks use other parts.
-const CALIBRATED_PART: f64 = 2.0 / 3.0;
 /// Small beside that part, or the buffers of the block at hand would pass for a cost of each byte.
 const BLOCK_BYTES: u64 = 1 << 20;
 /// Spark reads these before castally's own settings, so a plan could not vary them.
@@ -56,11 +60,21 @@ pub fn calibrate(calibrator: &mut Calibrator, as_written: bool) -> Result<Calibr
     let Some((table, sample)) = subject.broadcast().zip(sample) else { return Ok(calibration) };
 
     let rows = sample.part(CALIBRATED_PART);
+    let own_rows = sample.unrepeated.clone().unwrap_or(rows.clone());
     let facts = SampleFacts {
         file: table.file.as_ref().and_then(|it| Some(it.file_name()?.to_string_lossy().into())),
-        shape: if table.file.is_some() { Shape::Map } else { table.shape },
+        shape: shape_of(table),
         bytes: rows.bytes(),
         bytes_per_row: rows.bytes() as f64 / rows.len() as f64,
+        layout: calibrator.on_spark.then(|| RowLayout::of(&own_rows)),
+    };
+    let is_pickled = subject.scenario.plan.runtime == Some(Runtime::Pyspark);
+    let pickled = is_pickled.then(|| Pickled::of(&rows)).transpose()?;
+    let (sample, rows) = match &pickled {
+        Some(pickled) => {
+            (sample.map(|rows| Pickled::of(rows).map(|it| it.pickle))?, pickled.pickle.clone())
+        }
+        None => (sample, rows),
     };
     let own = subject.written(calibrator.on_spark).codec;
     // One executor leaves nothing to disturb a cost. Spark keeps the jobs' application instead.
@@ -69,7 +83,7 @@ pub fn calibrate(calibrator: &mut Calibrator, as_written: bool) -> Result<Calibr
     let case = Case { bytes: rows.bytes(), settings: own.by(Strategy::Torrent, None), site };
     let mut costs: BroadcastCosts = transport::measure(calibrator, case, &sample, facts)?;
 
-    let codecs = codecs::candidates(own, costs.sample.shape, as_written);
+    let codecs = codecs::candidates(own, costs.sample.shape, is_pickled, as_written);
     // A core decodes more slowly while its neighbours do, as they will in a real broadcast.
     let (case, block_size) =
         (case.on(calibrator.executors()), (!calibrator.on_spark).then_some(BLOCK_BYTES));
@@ -93,9 +107,14 @@ pub fn calibrate(calibrator: &mut Calibrator, as_written: bool) -> Result<Calibr
         if let Some((crowd, figures)) = crowd.zip(figures.last()) {
             costs.crowded_per_byte = transport::crowded_per_byte(crowd, figures, &costs);
         }
-        if calibration.checks.is_empty() {
+        // Those runs have no Python in them, so they would flatter a plan for PySpark.
+        if calibration.checks.is_empty() && !is_pickled {
             calibration.checks = checks::built_in(calibrator, &sample, group)?;
         }
+    }
+    if let Some(pickled) = pickled {
+        costs.codecs.iter_mut().for_each(|codec| pickled.include_in(codec));
+        costs.python = Some(Pickled::of(&own_rows)?.costs());
     }
     Ok(Calibration { broadcast: Some(costs), ..calibration })
 }

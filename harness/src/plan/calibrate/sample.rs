@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use castally_scenario::data::{Contents, Texts};
 
+/// The part of the sample that costs are measured on. Checks use other parts.
+pub const CALIBRATED_PART: f64 = 2.0 / 3.0;
 const RADIX: usize = 36;
 
 pub struct Sample {
@@ -24,6 +26,15 @@ impl Sample {
             }
             _ => Self { rows: spread_over(&table, bytes), unrepeated: None },
         }
+    }
+
+    /// The same rows in another form.
+    pub fn map<E>(
+        &self,
+        convert: impl Fn(&Contents) -> Result<Arc<Contents>, E>,
+    ) -> Result<Self, E> {
+        let unrepeated = self.unrepeated.as_deref().map(&convert).transpose()?;
+        Ok(Self { rows: convert(&self.rows)?, unrepeated })
     }
 
     /// This fraction of the sample, and at least one row.

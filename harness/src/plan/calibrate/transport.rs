@@ -84,6 +84,7 @@ pub fn measure(
         memory_per_sender: 0.0,
         crowded_per_byte: 0.0,
         codecs: Vec::new(),
+        python: None,
     };
     if !calibrator.on_spark {
         process_memory(calibrator, case, sample, empty.peak_memory(), &mut costs)?;

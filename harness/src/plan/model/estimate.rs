@@ -3,7 +3,7 @@
 use castally_scenario::Strategy;
 use serde::Serialize;
 
-use super::Model;
+use super::predictor::Model;
 use crate::plan::case::{Case, Encoding, Settings};
 
 /// What `pipeline` keeps on order in its two trees together: 2 MiB in each, and 3 to 256 blocks.

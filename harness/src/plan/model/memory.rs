@@ -1,9 +1,9 @@
-//! The memory that a broadcast takes on the driver and on each executor.
+//! The memory that a broadcast takes on the driver and on each executor of castally's engine.
 
 use castally_scenario::{Serializer, Shape, Strategy};
 use serde::Serialize;
 
-use super::Model;
+use super::predictor::Model;
 use crate::plan::{
     calibration::Memory,
     case::{Case, Encoding},
@@ -21,7 +21,7 @@ const LARGEST_ON_SMALL_PAGES: u64 = 80 << 10;
 /// Bytes at the peak.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Footprint {
-    /// What the process holds without the table. Spark sets its own aside.
+    /// What the process holds besides the table. On Spark, with the serializer's working memory.
     pub process: Memory,
     pub decoded: Memory,
     pub blocks: Memory,
@@ -44,7 +44,7 @@ pub fn bucket_bytes(rows: f64) -> f64 {
 }
 
 impl Model<'_> {
-    pub fn memory(&self, case: Case) -> Footprint {
+    pub(super) fn engine_memory(&self, case: Case) -> Footprint {
         let (costs, serializer) = (self.costs, case.settings.codec.serializer);
         let buckets = match (costs.sample.shape, serializer) {
             (Shape::Map, Encoding::Engine(_)) => bucket_bytes(self.rows(case.bytes)),
@@ -76,7 +76,7 @@ impl Model<'_> {
         };
         // The first block grows by doubling, and so leaves as much again behind.
         let filling = match (costs.sample.shape, serializer) {
-            (Shape::Bytes, _) | (_, Encoding::Java | Encoding::Kryo) => 0.0,
+            (Shape::Bytes, _) | (_, Encoding::Java | Encoding::Kryo | Encoding::Pickle) => 0.0,
             _ => 2.0 * (case.block_size() as f64).min(bytes),
         };
         // A task's own copy is in its message too, on the driver for every core at once.

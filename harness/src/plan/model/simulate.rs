@@ -16,7 +16,7 @@ use castally_results::statistics::median;
 use castally_scenario::Strategy;
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::predictor::Model;
 use crate::{
     failure::Failure,
     interrupt,

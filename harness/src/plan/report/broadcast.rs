@@ -1,4 +1,4 @@
-//! The recommendation, and the sections on time, settings, size and memory.
+//! The sections on time, settings, size and memory.
 
 use castally_results::{
     grid::{Cell, Column, Grid, Tone},
@@ -6,49 +6,23 @@ use castally_results::{
 };
 
 use super::{
-    Part, charts,
+    charts,
+    part::Part,
+    spark,
     words::{self, count, executors, size, time},
 };
 use crate::plan::{
     Answers,
-    answers::{BroadcastPlan, ClusterPlan, Limit},
-    case::spelt,
+    answers::{BroadcastPlan, ClusterPlan, Limit, USABLE_SHARE},
 };
-
-pub fn verdict(answers: &Answers, plan: &BroadcastPlan) -> (String, String) {
-    let missed = plan.clusters.iter().find(|cluster| !cluster.broken.is_empty());
-    let cluster = missed.unwrap_or(plan.largest_cluster());
-    let (table, on) = (size(plan.bytes as f64), executors(cluster.executors));
-    let (ready, basis) = (time(cluster.ready), spelt(cluster.basis));
-    let headline = match &Vec::from_iter(cluster.broken.iter().map(|it| it.in_words()))[..] {
-        [] => format!(
-            "{table} is ready on {on} in {ready} ({basis}), within the deadline of {} and the memory.",
-            answers.target.deadline
-        ),
-        limits => {
-            format!("{table} on {on} is stopped by {}, as {basis}.", limits.join(" and by "))
-        }
-    };
-    let advice = match (plan.finalists.len(), plan.best().as_written, answers.met) {
-        (1, ..) => "As written:",
-        (_, _, false) => "The nearest is",
-        (_, true, _) => "Keep",
-        (_, false, _) => "Use",
-    };
-    let detail = format!(
-        "{advice} {}. The bottleneck is {}, {}. It takes {} the physical bound of {}.",
-        plan.best().settings,
-        cluster.bottleneck.name(),
-        cluster.bottleneck.remedy(),
-        show_ratio(cluster.ready / cluster.bound),
-        time(cluster.bound),
-    );
-    (headline, detail)
-}
 
 pub fn parts(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
     let sections = [ready(answers, plan), settings(answers, plan), largest(answers, plan)];
-    sections.into_iter().flatten().chain(memory(answers, plan)).collect()
+    let memory = match &answers.spark {
+        Some(deployment) => spark::memory(answers, plan, deployment),
+        None => engine_memory(answers, plan),
+    };
+    sections.into_iter().flatten().chain(memory).collect()
 }
 
 fn ready(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
@@ -66,19 +40,14 @@ fn ready(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
             words::basis(cluster.basis),
         ]);
     }
-    let target = &answers.target;
     vec![
         Part::Section("Time until ready"),
         Part::Paragraph(format!(
-            "{} of keys and values ({} rows) is {} on the wire. Links are {} with {} of latency, \
-             and each host runs {} of {} cores.",
+            "{} of keys and values ({} rows) is {} on the wire, with {}.",
             size(plan.bytes as f64),
             count(plan.rows),
             size(plan.best().wire_bytes),
-            target.link,
-            target.latency,
-            executors(target.executors_per_host),
-            target.cores,
+            plan.best().settings,
         )),
         Part::Grid(grid),
         Part::Note(
@@ -94,15 +63,21 @@ fn ready(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
 
 fn settings(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
     let [best, runner_up, ..] = &plan.finalists[..] else { return Vec::new() };
+    let memory = if answers.spark.is_some() { "heap" } else { "memory" };
     let on = |&executors: &u32| Column::figures(count(executors)).under("ready on");
     let columns = [Column::words("settings")]
         .into_iter()
         .chain(answers.target.executors.iter().map(on))
-        .chain([Column::figures("wire"), Column::figures("memory").under("executor")])
+        .chain([Column::figures("wire"), Column::figures(memory).under("executor")])
         .chain(["target", "basis"].map(Column::words));
     let mut grid = Grid::new(columns);
-    for finalist in &plan.finalists {
-        let aside = if finalist.as_written { "(as written)" } else { "" };
+    for (rank, finalist) in plan.finalists.iter().enumerate() {
+        let aside = match (rank, finalist.as_written) {
+            (0, true) => "(recommended, as written)",
+            (0, false) => "(recommended)",
+            (_, true) => "(as written)",
+            (_, false) => "",
+        };
         let name = Cell::from(finalist.settings.to_string()).aside(aside);
         let figures = finalist.ready.iter().map(|&ready| time(ready));
         let figures = figures.chain([finalist.wire_bytes, finalist.executor_memory].map(size));
@@ -128,23 +103,27 @@ fn settings(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
 
 fn largest(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
     let growth = answers.target.growth.filter(|&growth| growth > 0.0);
-    let months = growth.map(|it| Column::figures(format!("months at +{}", show_percent(it))));
-    let columns = ["executors", "keys and values", "rows"].map(Column::figures).into_iter();
-    let mut grid = Grid::new(columns.chain(months).chain(["limit", "basis"].map(Column::words)));
-    for ClusterPlan { executors, largest, .. } in &plan.clusters {
+    let months = growth.map(|it| Column::figures(format!("at +{} a month", show_percent(it))));
+    let columns = ["executors", "keys and values", "rows"].map(Column::figures);
+    let columns = [Column::words("settings")].into_iter().chain(columns).chain(months);
+    let mut grid = Grid::new(columns.chain(["limits", "basis"].map(Column::words)));
+    let written = plan.written.iter().map(|cluster| ("as written", cluster));
+    let recommended = plan.clusters.iter().filter(|_| !plan.best().as_written);
+    for (name, cluster) in written.chain(recommended.map(|cluster| ("recommended", cluster))) {
+        let ClusterPlan { executors, largest, .. } = cluster;
         let months = growth.map(|_| match largest.months {
-            Some(months @ 0.0..) => Cell::from(count((months * 10.0).floor() / 10.0)),
+            Some(months @ 0.0..) => Cell::from(words::months(months)),
             _ => Cell::from("past it").tone(Tone::Bad),
         });
-        let figures = [count(*executors), size(largest.bytes as f64), count(largest.rows)];
-        let reason = [largest.limit.name().into(), words::basis(largest.basis)];
+        let figures =
+            [name.into(), count(*executors), size(largest.bytes as f64), count(largest.rows)];
+        let reason = [words::binding(largest).into(), words::basis(largest.basis)];
         grid.row(figures.map(Cell::from).into_iter().chain(months).chain(reason));
     }
     vec![Part::Section("The largest table that meets the target"), Part::Grid(grid)]
 }
 
-fn memory(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
-    let on_spark = answers.calibration.spark.is_some();
+fn engine_memory(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
     let figures = ["decoded", "blocks", "process", "peak", "usable"].map(Column::figures);
     let columns = [Column::words("node")].into_iter().chain(figures);
     let mut grid = Grid::new(columns.chain([Column::words("basis")]));
@@ -163,17 +142,11 @@ fn memory(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
             words::basis(plan.largest_cluster().basis),
         ]));
     }
-    let share = show_percent(plan.limits.usable_share);
-    let usable = match on_spark {
-        true => format!(
-            "Usable memory is what Spark manages: {share} (spark.memory.fraction) of the heap \
-             less 300 MiB. Execution and cached data share it with the broadcast."
-        ),
-        false => format!(
-            "Usable memory is {share} of a process's memory. The rest is for tasks' data and the \
-             model's error."
-        ),
-    };
+    let usable = format!(
+        "With the recommended settings. Usable memory is {} of a process's memory. The rest is for \
+         tasks' data and the model's error.",
+        show_percent(USABLE_SHARE)
+    );
     vec![
         Part::Section("Memory"),
         Part::Paragraph(usable),

@@ -16,6 +16,9 @@ use crate::plan::{
 /// Where predictions end and extrapolation begins.
 fn reach(answers: &Answers) -> String {
     let accuracy = &answers.accuracy;
+    if accuracy.checks.is_empty() {
+        return "Extrapolated, with no check against a real run.".into();
+    }
     let (executors, bytes) = (count(accuracy.executors), size(accuracy.bytes as f64));
     format!("Predicted up to {executors} executors and {bytes}, and extrapolated beyond.")
 }
@@ -43,8 +46,10 @@ pub fn map(answers: &Answers, plan: &BroadcastPlan) -> Figure {
     let cell = |cell: &Cell| {
         let text = match cell.broken {
             None | Some(Limit::Deadline) => time(cell.ready),
-            Some(Limit::DriverMemory | Limit::ExecutorMemory) => "memory".into(),
-            Some(_) => "Spark's limit".into(),
+            Some(
+                Limit::ResultSize | Limit::BroadcastTimeout | Limit::TableSize | Limit::TableRows,
+            ) => "Spark's limit".into(),
+            Some(_) => "memory".into(),
         };
         Some(HeatCell { value: cell.ready, text, flagged: cell.broken.is_some() })
     };
@@ -76,5 +81,11 @@ pub fn memory(answers: &Answers, plan: &BroadcastPlan) -> Figure {
         .series(bars("decoded", plan.memory.decoded))
         .series(bars("peak", plan.memory.total()))
         .series(bars("usable", usable));
-    chart.figure().caption(reach(answers))
+    if answers.spark.is_none() {
+        return chart.figure().caption(reach(answers));
+    }
+    let needs = plan.largest_cluster().needs;
+    let outside = Memory { driver: needs.driver_off_heap, executor: needs.executor_off_heap };
+    let chart = chart.series(bars("outside the heap", outside));
+    chart.figure().caption("Predicted. All but the last bar are of the heap.")
 }

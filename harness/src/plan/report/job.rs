@@ -7,7 +7,7 @@ use castally_results::{
 };
 
 use super::{
-    Part,
+    part::Part,
     words::{self, count, executors, size, time},
 };
 use crate::plan::{Answers, answers::Adds};

@@ -1,20 +1,24 @@
 //! A plan in words, tables and charts, written once and set for a terminal, Markdown or a page.
 
 mod broadcast;
+mod changes;
 mod charts;
 mod job;
+mod part;
 mod spark;
 mod trust;
+mod verdict;
 mod words;
 
 use castally_results::{
     chart::Figure,
     export::{escape_markdown, markdown_code_block},
-    grid::{Grid, Tone},
+    grid::Tone,
     page::Page,
     printable,
 };
 
+use self::{part::Part, verdict::Verdict};
 use super::Answers;
 
 pub struct Report {
@@ -25,34 +29,17 @@ pub struct Report {
     parts: Vec<Part>,
 }
 
-enum Part {
-    Section(&'static str),
-    Paragraph(String),
-    /// Small print, which a terminal leaves out.
-    Note(String),
-    List(Vec<String>),
-    Grid(Grid),
-    /// A table that a terminal leaves out.
-    Details(Grid),
-    /// Each with the name of its file.
-    Figures(Vec<(&'static str, Figure)>),
-    Code(String),
-}
-
 impl Report {
     pub fn of(answers: &Answers) -> Self {
         let plan = answers.broadcast.as_ref();
-        let (headline, detail) = match plan {
-            Some(plan) => broadcast::verdict(answers, plan),
-            None => job::verdict(answers),
-        };
+        let Verdict { tone, headline, detail } = Verdict::of(answers);
         let parts = trust::warnings(answers)
             .into_iter()
+            .chain(verdict::parts(answers))
             .chain(plan.into_iter().flat_map(|plan| broadcast::parts(answers, plan)))
             .chain(job::parts(answers))
             .chain(trust::parts(answers))
-            .chain(plan.into_iter().flat_map(|plan| spark::parts(answers, plan)));
-        let tone = if answers.met { Tone::Good } else { Tone::Bad };
+            .chain(plan.into_iter().flat_map(|plan| spark::lines_to_paste(answers, plan)));
         Self { scenario: answers.scenario.clone(), tone, headline, detail, parts: parts.collect() }
     }
 

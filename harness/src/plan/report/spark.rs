@@ -1,115 +1,142 @@
-//! Spark's own limits, and the `spark-defaults.conf` lines that a plan for Spark ends with.
+//! What a broadcast needs on Spark, where it breaks, and the lines for `spark-defaults.conf`.
 
 use castally_results::grid::{Cell, Column, Grid, Tone};
-use castally_scenario::{Compression, Size, SparkApi};
+use castally_scenario::Runtime;
 
 use super::{
-    Part,
-    words::{self, size},
+    changes, charts,
+    part::Part,
+    words::{count, size},
 };
 use crate::plan::{
     Answers,
-    answers::{BroadcastPlan, Limit},
-    case::{Encoding, spelt},
+    answers::{BroadcastPlan, ClusterPlan, Limit},
+    case::Encoding,
+    deployment::Deployment,
 };
 
-/// A limit that must be raised is set this far above what the table needs.
-const HEADROOM: f64 = 1.25;
-
-pub fn parts(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
-    let Some(api) = answers.calibration.spark else { return Vec::new() };
-    let figures = ["needed", "allowed", "reached at"].map(Column::figures);
-    let columns = [Column::words("limit")].into_iter().chain(figures);
-    let mut grid = Grid::new(columns.chain([Column::words("basis")]));
-    for reached in &plan.reached {
-        let (usage, limit) = (reached.usage, reached.usage.limit);
-        let tone = if usage.is_broken() { Tone::Bad } else { Tone::Plain };
-        grid.row([
-            name(limit).into(),
-            Cell::from(limit.show(usage.needed)).tone(tone),
-            limit.show(usage.allowed).into(),
-            size(reached.at_bytes as f64).into(),
-            words::basis(plan.largest_cluster().basis),
-        ]);
+pub fn memory(answers: &Answers, plan: &BroadcastPlan, spark: &Deployment) -> Vec<Part> {
+    let columns = [
+        Column::words("settings"),
+        Column::figures("one copy"),
+        Column::figures("heap").under("driver"),
+        Column::figures("outside").under("driver"),
+        Column::figures("heap").under("each executor"),
+        Column::figures("outside").under("each executor"),
+        Column::figures("spilled").under("each executor"),
+    ];
+    let mut grid = Grid::new(columns);
+    for (name, cluster) in largest_clusters(plan) {
+        let it = cluster.needs;
+        let figures = [it.value, it.driver_heap, it.driver_off_heap, it.executor_heap];
+        let figures = figures.into_iter().chain([it.executor_off_heap, it.spilled]);
+        grid.row([Cell::from(name)].into_iter().chain(figures.map(|bytes| size(bytes).into())));
     }
-    let first = plan.reached[0];
-    let hits = if first.usage.is_broken() { "this table hits" } else { "a growing table hits" };
-    vec![
-        Part::Section("Spark's limits"),
-        Part::Paragraph(format!(
-            "The first that {hits} is {}, at {} of keys and values.",
-            name(first.usage.limit),
-            size(first.at_bytes as f64)
-        )),
+    let mut text = "These are peaks, from a model of the runtime's data structures and the size \
+                    of the sample's rows. This plan did not check them by a run. They leave \
+                    nothing for your tasks' own data."
+        .to_owned();
+    if spark.runtime == Runtime::Pyspark {
+        let needs = plan.largest_cluster().needs;
+        text += &format!(
+            " Outside the heap, the driver's Python process peaks at {} while it pickles, and each \
+             Python worker at {} while it unpickles.",
+            size(needs.driver_python),
+            size(needs.python_worker)
+        );
+    }
+    let mut parts = vec![
+        Part::Section("Memory"),
+        Part::Paragraph(text),
         Part::Grid(grid),
-        Part::Section("spark-defaults.conf"),
-        Part::Code(defaults(answers, plan, api)),
-    ]
+        Part::Figures(vec![("memory.svg", charts::memory(answers, plan))]),
+    ];
+    parts.extend(limits(plan, spark.runtime));
+    parts
 }
 
-fn name(limit: Limit) -> &'static str {
-    match limit {
-        Limit::DriverMemory => "spark.memory.fraction on the driver",
-        Limit::ExecutorMemory => "spark.memory.fraction on executors",
-        other => other.name(),
+/// Memory does not depend on the number of executors, so one cluster stands for all.
+fn largest_clusters(plan: &BroadcastPlan) -> impl Iterator<Item = (&'static str, &ClusterPlan)> {
+    let recommended = (!plan.best().as_written).then(|| ("recommended", plan.largest_cluster()));
+    plan.written.last().map(|cluster| ("as written", cluster)).into_iter().chain(recommended)
+}
+
+fn limits(plan: &BroadcastPlan, runtime: Runtime) -> Vec<Part> {
+    let figures = ["needed", "allowed", "breaks at", "rows"].map(Column::figures);
+    let mut grid = Grid::new(["settings", "limit"].map(Column::words).into_iter().chain(figures));
+    let rows = |bytes: u64| count((bytes as f64 / plan.bytes as f64 * plan.rows).floor());
+    let mut first_to_break = Vec::new();
+    for (name, cluster) in largest_clusters(plan) {
+        for reached in &cluster.reached {
+            let (usage, limit) = (reached.usage, reached.usage.limit);
+            let tone = if usage.is_broken() { Tone::Bad } else { Tone::Plain };
+            grid.row([
+                name.into(),
+                limit.name().into(),
+                Cell::from(limit.show(usage.needed)).tone(tone),
+                limit.show(usage.allowed).into(),
+                size(reached.at_bytes as f64).into(),
+                rows(reached.at_bytes).into(),
+            ]);
+        }
+        let first = cluster.reached[0];
+        first_to_break.push(Part::Paragraph(format!(
+            "With the settings {name}, the job breaks at {} of keys and values, on {}. {}",
+            size(first.at_bytes as f64),
+            first.usage.limit.name(),
+            symptom(first.usage.limit, runtime),
+        )));
     }
+    [Part::Section("Where it breaks")]
+        .into_iter()
+        .chain(first_to_break)
+        .chain([Part::Grid(grid)])
+        .collect()
 }
 
-fn mebibytes(bytes: f64) -> String {
-    format!("{}m", (bytes / f64::from(1 << 20)).ceil())
-}
-
-fn defaults(answers: &Answers, plan: &BroadcastPlan, api: SparkApi) -> String {
-    let (target, codec) = (&answers.target, plan.best().settings.codec);
-    let mut lines = Vec::new();
-    let mut set = |remark: Option<&str>, key: &str, value: String| {
-        lines.extend(remark.map(|remark| format!("# {remark}")));
-        lines.push(format!("{key:<37} {value}"));
+/// What the user will see.
+fn symptom(limit: Limit, runtime: Runtime) -> String {
+    let error = match limit {
+        Limit::DriverMemory if runtime == Runtime::Sql => {
+            "Not enough memory to build and broadcast the table to all worker nodes"
+        }
+        Limit::DriverMemory | Limit::ExecutorMemory => {
+            "java.lang.OutOfMemoryError: Java heap space"
+        }
+        Limit::DriverOverhead | Limit::ExecutorOverhead => {
+            return "YARN will report that the container is past its physical memory limit, and \
+                    Kubernetes \"OOMKilled\" with exit code 137."
+                .into();
+        }
+        Limit::DriverHost => {
+            return "If the driver's machine has no more than plan.driver_memory, the system kills \
+                    its Python process."
+                .into();
+        }
+        Limit::PythonMemory => "MemoryError",
+        Limit::ResultSize => {
+            "Total size of serialized results of ... is bigger than spark.driver.maxResultSize"
+        }
+        Limit::BroadcastTimeout | Limit::Deadline => "Could not execute broadcast in ... secs",
+        Limit::TableSize => "Cannot broadcast the table that is larger than ...",
+        Limit::TableRows => "Cannot broadcast the table over 357913941 rows",
     };
-    let is_kryo = codec.serializer == Encoding::Kryo;
-    let class = if is_kryo { "KryoSerializer" } else { "JavaSerializer" };
-    set(None, "spark.serializer", format!("org.apache.spark.serializer.{class}"));
-    if is_kryo {
-        let remark = "As measured. Leave it on if your objects refer to each other in cycles.";
-        set(Some(remark), "spark.kryo.referenceTracking", "false".into());
-    }
-    let is_compressed = codec.compression != Compression::None;
-    set(None, "spark.broadcast.compress", is_compressed.to_string());
-    if is_compressed {
-        set(None, "spark.io.compression.codec", spelt(codec.compression));
-    }
-    let block_size = plan.largest_cluster().block_size.div_ceil(1 << 10);
-    set(None, "spark.broadcast.blockSize", format!("{block_size}k"));
-    set(None, "spark.executor.cores", target.cores.to_string());
+    format!("Spark will print \"{error}\".")
+}
 
-    for usage in plan.reached.iter().map(|reached| reached.usage) {
-        let wanted = usage.needed * HEADROOM;
-        let heap = |key, planned: Size| match usage.is_broken() {
-            true => (key, mebibytes(plan.limits.memory_for(wanted))),
-            false => (key, mebibytes(planned.0 as f64)),
-        };
-        let (key, value) = match usage.limit {
-            Limit::DriverMemory => heap("spark.driver.memory", target.driver_memory),
-            Limit::ExecutorMemory => heap("spark.executor.memory", target.executor_memory),
-            Limit::Deadline | Limit::TableRows => continue,
-            // The scenario's own value where that is enough, since it may not be the default.
-            limit => {
-                let amount = if usage.is_broken() { wanted } else { usage.allowed };
-                let is_time = limit == Limit::BroadcastTimeout;
-                (limit.name(), if is_time { amount.ceil().to_string() } else { mebibytes(amount) })
-            }
-        };
-        let remark = match usage.limit {
-            _ if !usage.is_broken() => None,
-            Limit::TableSize => {
-                Some("Raised to fit the table. Before Spark 4.1 it is fixed at 8g.")
-            }
-            _ => Some("Raised to fit the table."),
-        };
-        set(remark, key, value);
+pub fn lines_to_paste(answers: &Answers, plan: &BroadcastPlan) -> Vec<Part> {
+    let Some(spark) = &answers.spark else { return Vec::new() };
+    let mut lines = Vec::new();
+    for changes::Setting { key, from, to } in changes::settings(answers, plan) {
+        lines.extend((from != to).then(|| format!("# Changed from {from}.")));
+        lines.push(format!("{key:<37} {to}"));
     }
-    if api == SparkApi::Sql {
+    if spark.runtime == Runtime::Jvm && plan.best().settings.codec.serializer == Encoding::Kryo {
+        lines.push("# As timed. Leave it on if your objects refer to each other in cycles.".into());
+        lines.push(format!("{:<37} false", "spark.kryo.referenceTracking"));
+    }
+    if spark.runtime == Runtime::Sql {
         lines.push("# Ask for the join with a BROADCAST hint, as the calibration did.".into());
     }
-    lines.join("\n")
+    vec![Part::Section("spark-defaults.conf"), Part::Code(lines.join("\n"))]
 }

@@ -5,10 +5,11 @@ use castally_results::{
     grid::{Cell, Column, Grid, Tone},
     show_percent,
 };
+use castally_scenario::Runtime;
 
 use super::{
-    Part,
-    words::{count, executors, size, time},
+    part::Part,
+    words::{self, count, executors, size, time},
 };
 use crate::plan::{
     Answers,
@@ -46,7 +47,11 @@ pub fn parts(answers: &Answers) -> Vec<Part> {
 
 fn checks(answers: &Answers) -> Vec<Part> {
     let accuracy = &answers.accuracy;
-    let Some(ready) = accuracy.ready else { return Vec::new() };
+    let Some(ready) = accuracy.ready else {
+        let text = "No real run has checked this plan's times.";
+        let parts = [Part::Section("Checks against real runs"), Part::Paragraph(text.into())];
+        return parts.into_iter().filter(|_| answers.broadcast.is_some()).collect();
+    };
     let mut text = format!(
         "On {} that no cost was taken from, the error of the time until ready is {} at the median \
          and {} at worst.",
@@ -107,8 +112,16 @@ fn omissions(answers: &Answers) -> Vec<String> {
              of the sample, in warm processes.",
         ),
         (has_table, "What the driver spends on telling executors where blocks are."),
-        (on_spark, "PySpark's copy of the value in each Python worker, and its pickling."),
-        (on_spark, "Garbage collection in a nearly full heap, and blocks that spill to disk."),
+        (
+            on_spark && has_table,
+            "The time of garbage collection in a nearly full heap, of spilling, and of a cold JVM. \
+             Times on Spark tend to be too low.",
+        ),
+        (
+            answers.runtime == Runtime::Pyspark,
+            "The memory of the modules that Python workers import, such as pandas, and the time \
+             that workers take to start.",
+        ),
         (
             answers.adds.is_some(),
             "Merging costs what it does for count-by-key, for each byte, whatever the kind.",
@@ -124,18 +137,14 @@ fn omissions(answers: &Answers) -> Vec<String> {
 }
 
 fn origin(calibration: &Calibration) -> String {
-    let Calibration { version, machine, spark, broadcast, .. } = calibration;
-    let system = match spark {
-        None => "the engine",
-        Some(castally_scenario::SparkApi::Rdd) => "Spark's broadcast variables",
-        Some(castally_scenario::SparkApi::Sql) => "Spark's broadcast hash join",
-    };
+    let Calibration { version, machine, broadcast, .. } = calibration;
+    let system = words::runtime(calibration.runtime());
     let sample = broadcast.as_ref().map_or(String::new(), |costs| {
         let source = costs.sample.file.as_deref().unwrap_or("generated data");
         format!(", on {} made from {source}", size(costs.sample.bytes as f64))
     });
     let cores = counted(machine.cores as usize, "core");
-    format!("Measured on {system} by castally {version}, from {cores} of {}{sample}.", machine.cpu)
+    format!("Measured for {system} by castally {version}, from {cores} of {}{sample}.", machine.cpu)
 }
 
 fn codecs(costs: &BroadcastCosts) -> Grid {

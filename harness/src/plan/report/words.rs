@@ -4,9 +4,10 @@ use castally_results::{
     Unit, counted,
     grid::{Cell, Tone},
 };
+use castally_scenario::Runtime;
 
 use crate::plan::{
-    answers::{Basis, Limit, Usage},
+    answers::{Basis, Largest, Limit, Usage},
     case::spelt,
     model::Bottleneck,
 };
@@ -27,6 +28,31 @@ pub fn executors(count: u32) -> String {
     counted(count as usize, "executor")
 }
 
+pub fn months(months: f64) -> String {
+    format!("{} months", count((months * 10.0).floor() / 10.0))
+}
+
+/// As in `10, 200 and 1,000`.
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    match &Vec::from_iter(items)[..] {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        few => few.concat(),
+    }
+}
+
+pub fn binding(largest: &Largest) -> String {
+    listed(largest.binding.iter().map(|limit| limit.name().into()))
+}
+
+pub fn runtime(runtime: Runtime) -> &'static str {
+    match runtime {
+        Runtime::Pyspark => "a broadcast variable in PySpark",
+        Runtime::Jvm => "a broadcast variable in Scala or Java",
+        Runtime::Sql => "a broadcast hash join in Spark SQL",
+        Runtime::Engine => "a broadcast on castally's engine",
+    }
+}
+
 pub fn basis(basis: Basis) -> Cell {
     let tone = if basis == Basis::Extrapolated { Tone::Caution } else { Tone::Muted };
     Cell::from(spelt(basis)).tone(tone)
@@ -38,6 +64,10 @@ impl Limit {
             Self::Deadline => "the deadline",
             Self::DriverMemory => "driver memory",
             Self::ExecutorMemory => "executor memory",
+            Self::DriverHost => "the driver's memory with its Python process",
+            Self::DriverOverhead => "spark.driver.memoryOverhead",
+            Self::ExecutorOverhead => "spark.executor.memoryOverhead",
+            Self::PythonMemory => "spark.executor.pyspark.memory",
             Self::ResultSize => "spark.driver.maxResultSize",
             Self::BroadcastTimeout => "spark.sql.broadcastTimeout",
             Self::TableSize => "spark.sql.maxBroadcastTableSize",

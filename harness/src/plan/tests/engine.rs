@@ -1,95 +1,18 @@
-//! Plans from made-up calibrations, whose right answers can be worked out by hand.
+//! Times, sizes and verdicts on castally's engine.
 
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
-use castally_scenario::{Compression, LinkRate, Options, Serializer, Shape, SparkApi, Strategy};
+use castally_scenario::{Compression, LinkRate, Strategy};
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::Value;
 
-use super::{
-    calibration::*,
-    case::{Case, Codec, Encoding, Site},
+use super::made_up::*;
+use crate::plan::{
+    Effort,
+    calibration::{Check, Transport},
+    case::{Case, Codec, Site},
     model::Model,
-    *,
 };
-
-const MIB: f64 = (1 << 20) as f64;
-const GIB: f64 = 1024.0 * MIB;
-const BINCODE: Encoding = Encoding::Engine(Serializer::Bincode);
-
-/// A value three times its size in memory, which encodes at 1 GB/s and halves at 100 MB/s.
-fn calibration(spark: Option<SparkApi>) -> Calibration {
-    let collected_per_byte = if spark == Some(SparkApi::Sql) { 0.5 } else { 0.0 };
-    let serializer = if spark.is_some() { Encoding::Kryo } else { BINCODE };
-    let costs = |compression, wire_per_byte: f64, encode_per_byte| CodecCosts {
-        codec: Codec { serializer, compression },
-        wire_per_byte,
-        small_blocks: None,
-        encode_per_byte,
-        decode_per_byte: 1e-9,
-        finish_per_byte: 0.0,
-        collected_per_byte,
-        memory_per_byte: Memory { driver: 3.0 + wire_per_byte, executor: 3.0 + wire_per_byte },
-        memory_fixed: Memory::default(),
-    };
-    let probe =
-        |rate, latency_p99| Probe { rate, batch_interval: 0.02, latency_p99, sustained: true };
-    let probes = vec![probe(1e6, 0.03), probe(4e6, 0.3), probe(2e6, 0.08)];
-    let merging = Merging { state: 9e4, merge_per_byte: 1e-8, add_latency: 0.1, probes };
-    Calibration {
-        format: FORMAT,
-        version: "0".into(),
-        machine: Default::default(),
-        debug_build: false,
-        spark,
-        broadcast: Some(BroadcastCosts {
-            sample: SampleFacts {
-                file: None,
-                shape: Shape::Records,
-                bytes: 1 << 24,
-                bytes_per_row: 64.0,
-            },
-            transport: Transport::default(),
-            idle: Memory::default(),
-            memory_per_peer: Memory::default(),
-            memory_per_sender: 0.0,
-            crowded_per_byte: 0.0,
-            codecs: vec![costs(Compression::None, 1.0, 1e-9), costs(Compression::Zstd, 0.5, 1e-8)],
-        }),
-        job: JobCosts {
-            executors: 2,
-            task_time: 0.1,
-            executor_start: 1.0,
-            driver_per_task: 1e-4,
-            merging: Some(merging),
-        },
-        checks: Vec::new(),
-    }
-}
-
-fn subject(settings: &[&str]) -> Question {
-    let text = "[broadcast]\nshape = 'records'\n[[accumulator]]\nname = 'n'\nkind = 'count'\n\
-                [plan]\nexecutors = [2, 8]\nsize = '1GiB'";
-    let options = Options { set: settings.iter().map(|&it| it.into()).collect(), ..<_>::default() };
-    let sweep = castally_scenario::load_text("made-up", text, Path::new("."), &options).unwrap();
-    Question::of(&sweep, None).unwrap()
-}
-
-/// The plan as JSON and as Markdown.
-fn plan_from(calibration: Calibration, settings: &[&str]) -> (Value, String) {
-    let answers = Answers::new(&subject(settings), calibration, Effort::Quick, false).unwrap();
-    (serde_json::from_str(&answers.to_json()).unwrap(), Report::of(&answers).markdown())
-}
-
-fn plan(settings: &[&str]) -> (Value, String) {
-    plan_from(calibration(None), settings)
-}
-
-#[track_caller]
-fn assert_near(seen: &Value, expected: f64, tolerance: f64) {
-    let error = seen.as_f64().unwrap() / expected - 1.0;
-    assert!(error.abs() <= tolerance, "{seen} is not {expected}");
-}
 
 fn case(strategy: Strategy, executors: u32) -> Case {
     let settings =
@@ -246,39 +169,6 @@ fn only_figures_within_the_checks_are_marked_predicted() {
 }
 
 #[test]
-fn a_sql_join_names_the_first_of_sparks_limits() {
-    let first = |settings: &[&str]| {
-        let roomy = ["spark.api=sql", "plan.driver_memory=1TiB", "plan.executor_memory=1TiB"];
-        let all = [&roomy, settings].concat();
-        let (json, text) = plan_from(calibration(Some(SparkApi::Sql)), &all);
-        (json["broadcast"]["reached"][0].clone(), text)
-    };
-    let (reached, text) = first(&["plan.size=2.5GiB"]);
-    assert_eq!(reached["limit"], "result-size");
-    assert_near(&reached["at_bytes"], 2.0 * GIB, 1e-6);
-    assert!(text.contains("spark.driver.maxResultSize            1600m"), "{text}");
-    assert!(text.contains("PySpark") && text.trim_end().ends_with("```"));
-
-    let (reached, _) = first(&["spark.conf.\"spark.driver.maxResultSize\"=0"]);
-    assert_eq!(reached["limit"], "table-size");
-    assert_near(&reached["at_bytes"], 8.0 * GIB / 3.0, 1e-6);
-    assert_eq!(
-        first(&["spark.conf.\"spark.sql.broadcastTimeout\"=1"]).0["limit"],
-        "broadcast-timeout"
-    );
-}
-
-#[test]
-fn on_spark_only_the_memory_fraction_is_usable_and_only_torrent_is_planned() {
-    let (json, _) = plan_from(calibration(Some(SparkApi::Rdd)), &["plan.executor_memory=1300MiB"]);
-    let reached = &json["broadcast"]["reached"][0];
-    assert_eq!(reached["limit"], "executor-memory");
-    assert_near(&reached["allowed"], 600.0 * MIB, 1e-9);
-    let finalists = json["broadcast"]["finalists"].as_array().unwrap();
-    assert!(finalists.iter().all(|it| it["settings"]["strategy"] == "torrent"));
-}
-
-#[test]
 fn a_pipeline_does_not_pay_what_a_block_costs_under_torrent() {
     let ready = |strategy, per_block, per_streamed_block| {
         let mut costs = calibration(None).broadcast.unwrap();
@@ -302,4 +192,45 @@ fn an_executor_holds_a_tasks_message_or_its_value_but_not_both() {
     let (captured, direct) = (peak(Strategy::PerTask), peak(Strategy::Direct));
     assert_eq!(captured.executor, direct.executor);
     assert_eq!(captured.driver, direct.driver + 512.0 * MIB);
+}
+
+#[test]
+fn the_first_line_says_that_the_engine_is_no_verdict_on_spark() {
+    let (json, text) = plan(&[]);
+    assert_eq!(json["runtime"], "engine");
+    assert!(
+        verdict(&text).contains("no verdict on Spark") && verdict(&text).contains("plan.runtime")
+    );
+    assert!(!text.contains("spark."), "{text}");
+}
+
+#[test]
+fn an_overloaded_driver_and_failing_jobs_are_in_the_verdict() {
+    // A result takes the driver 1 ms, and 8 executors run 32 tasks at once.
+    assert_eq!(plan(&["plan.task_time=33ms"]).0["met"], true);
+    let (json, text) = plan(&["plan.task_time=31ms"]);
+    assert_eq!(json["met"], false);
+    assert!(verdict(&text).contains("On 8 executors, the driver cannot merge"), "{text}");
+    let (json, text) = plan(&["plan.failure_rate=0.5"]);
+    assert!(json["met"] == false && verdict(&text).contains("of jobs fail"), "{text}");
+}
+
+#[test]
+fn each_answer_is_given_as_written_and_as_recommended() {
+    let (json, text) = plan(&["plan.executor_memory=4.5GiB", "plan.growth=0.001"]);
+    assert_eq!((&json["met"], &json["met_as_written"]), (&true.into(), &false.into()));
+    assert!(verdict(&text).contains("only with other settings"), "{text}");
+    let largest = |settings: &str| &json["broadcast"][settings][1]["largest"]["bytes"];
+    assert_near(largest("written"), 3.6 * GIB / 4.0, 0.02);
+    assert_near(largest("clusters"), 3.6 * GIB / 3.5, 0.02);
+    assert!(text.contains("broadcast.compression: from none to zstd"), "{text}");
+    assert!(text.contains("(recommended)") && text.contains(", in about "), "{text}");
+}
+
+#[test]
+fn every_limit_that_binds_is_named() {
+    let binding =
+        |settings| plan(settings).0["broadcast"]["clusters"][1]["largest"]["binding"].clone();
+    assert_eq!(binding(&[]), serde_json::json!(["driver-memory", "executor-memory"]));
+    assert_eq!(binding(&["plan.driver_memory=32GiB"]), serde_json::json!(["executor-memory"]));
 }

@@ -1,0 +1,5 @@
+//! Plans from made-up calibrations, whose right answers can be worked out by hand.
+
+mod engine;
+mod made_up;
+mod spark;
