@@ -8,8 +8,9 @@ use crate::{Comparison, Estimate, Method, Policy, Status, matching::compare_poin
 pub const INSTRUCTION_METRICS: [&str; 3] =
     ["instructions.encode", "instructions.decode", "instructions.job"];
 
-/// Counts repeat to about a tenth of this: hash tables are seeded anew in each process.
-const BAND: f64 = 0.005;
+/// Counts repeat to under 0.1%, as hash tables are seeded anew in each process. This leaves room
+/// to see 1% more records, of which fixed costs hide a part.
+const BAND: f64 = 0.0025;
 
 /// What an allocator's housekeeping can add to a part, however small the part is.
 const ALLOCATOR_SLACK: f64 = 20_000.0;

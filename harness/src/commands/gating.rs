@@ -11,7 +11,7 @@ use crate::{failure::Failure, measure::METRICS};
 /// What is gated.
 #[derive(clap::Args)]
 pub(super) struct Gate {
-    /// How far a timing or memory may move and count as unchanged [default: 5%, and 0.5% for
+    /// How far a timing or memory may move and count as unchanged [default: 5%, and 0.25% for
     /// instructions]
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     band: Option<f64>,
