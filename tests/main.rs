@@ -14,6 +14,7 @@ mod lost_work;
 mod metrics;
 mod nightly;
 mod plan;
+mod random_scenarios;
 mod report;
 mod run;
 mod secrets;
