@@ -92,7 +92,7 @@ impl Backend for Sim {
         let values = self.values(&environment, data)?;
         let bytes: u64 = data.tables.values().map(|versions| versions[0].bytes()).sum();
         if bytes * u64::from(scenario.cluster.executors) > PAYLOAD_BUDGET {
-            environment.shared_values = Some(Arc::clone(&values));
+            environment.shared_values = Some(values.shards.clone());
         }
         let defaults = Model::default();
         let model = Model {

@@ -14,7 +14,7 @@ use castally_trace::{
     judge::{self, Work},
 };
 
-use super::{Checker, checkpoint::Checkpoint, values::brief};
+use super::{Checker, checkpoint::Checkpoint, words::brief};
 use crate::{
     observation::Reading,
     oracle::{Share, Stop},
@@ -54,7 +54,8 @@ impl<'a> Explainer<'a> {
     ) -> Explanation {
         let credits = self.credits(checkpoint, accumulator);
         let shares: Vec<Share> = credits.iter().map(|credit| credit.0).collect();
-        let predicted = checkpoint.truth.value_of(self.checker.oracle, accumulator, &shares);
+        let predicted =
+            checkpoint.truth.value_of(&self.checker.oracle.workload, accumulator, &shares);
         let accounts_for_it = is_observed(&predicted);
         if !accounts_for_it {
             let cause = format!(
@@ -79,7 +80,7 @@ impl<'a> Explainer<'a> {
         let counted = self.counted.get_or_init(|| judge::counted(self.trace));
         let from = |segment| counted.partition_point(|it| it.place(self.trace).0 < segment);
         let period = &checkpoint.truth.segments;
-        let adding = BTreeSet::from_iter(self.checker.oracle.adding_steps(accumulator));
+        let adding = BTreeSet::from_iter(self.checker.oracle.workload.adding_steps(accumulator));
         let last_job = checkpoint.job(self.checker);
         let credit = |&work: &Work<'a>| {
             let (segment, step, partition) = work.place(self.trace);
@@ -111,7 +112,8 @@ impl<'a> Explainer<'a> {
         accumulator: usize,
         credits: &[Credit],
     ) -> BTreeMap<Reason, BTreeSet<u32>> {
-        let due = checkpoint.truth.shares(self.checker.oracle, accumulator, checkpoint.action);
+        let due =
+            checkpoint.truth.shares(&self.checker.oracle.workload, accumulator, checkpoint.action);
         let mut uncounted = BTreeSet::from_iter(due);
         let mut reasons: BTreeMap<Reason, BTreeSet<u32>> = BTreeMap::new();
         let whole = |share: Share| Share { stopped_after: None, ..share };

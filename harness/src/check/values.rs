@@ -10,14 +10,12 @@ use super::{
     Checker, Findings, Symptom,
     cause::{Explainer, Explanation},
     checkpoint::Checkpoint,
+    words::{brief, cut_off},
 };
 use crate::{
     Json,
     observation::{Observation, Reading},
 };
-
-/// Longer values are cut off in messages.
-const MOST_CHARACTERS: usize = 80;
 
 pub(super) fn check(
     checker: &Checker,
@@ -196,15 +194,4 @@ fn contrast(expected: &Reading, observed: &Reading) -> String {
         _ => {}
     }
     format!("expected {}, observed {}", brief(expected), brief(observed))
-}
-
-pub(super) fn brief(reading: &Reading) -> String {
-    reading.as_ref().map_or_else(|reason| format!("no value ({reason})"), |it| cut_off(it.text()))
-}
-
-pub fn cut_off(text: &str) -> String {
-    match text.char_indices().nth(MOST_CHARACTERS) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
-    }
 }

@@ -1,7 +1,12 @@
-//! Moments and faults in words.
+//! Moments, faults and values in words.
 
 use castally_engine::fault::{Fault, Moment, Target, WindowPhase};
 use castally_scenario::Span;
+
+use crate::observation::Reading;
+
+/// Longer values are cut off in messages.
+const MOST_CHARACTERS: usize = 80;
 
 pub fn moment_in_words(moment: Moment) -> String {
     match moment {
@@ -36,4 +41,15 @@ pub fn fault_in_words(fault: &Fault) -> String {
     let lasting =
         if fault.kind.lasts() { format!(" for {}", Span(fault.duration)) } else { String::new() };
     format!("{}{target}{lasting} ({})", fault.kind, moment_in_words(fault.moment))
+}
+
+pub(super) fn brief(reading: &Reading) -> String {
+    reading.as_ref().map_or_else(|reason| format!("no value ({reason})"), |it| cut_off(it.text()))
+}
+
+pub fn cut_off(text: &str) -> String {
+    match text.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
 }

@@ -55,7 +55,7 @@ const COUNT: BuiltIn = BuiltIn {
 const OF_NUMBERS: BuiltIn = BuiltIn { reads: Reads::Numbers, ..COUNT };
 const OF_TEXT: BuiltIn = BuiltIn { reads: Reads::Text, ..COUNT };
 
-pub(super) const ALL: [BuiltIn; 14] = [
+pub(super) const ALL: &[BuiltIn] = &[
     COUNT,
     BuiltIn {
         name: "sum",

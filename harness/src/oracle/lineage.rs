@@ -8,7 +8,7 @@ use castally_scenario::{
 };
 use foldhash::HashMap;
 
-use super::{Oracle, Stop, Versions};
+use super::{Versions, workload::Workload};
 use crate::{
     observation::{Answer, Record},
     steps::StepFn,
@@ -30,8 +30,8 @@ pub(super) enum Operation<'a> {
 
 impl<'a> Operation<'a> {
     /// One for each step of the job. `joined` is the input with the columns that lookups find.
-    pub fn all(oracle: &'a Oracle, joined: &'a Table, versions: &Versions) -> Rc<[Self]> {
-        let Oracle { castally, scenario, data, hits, .. } = oracle;
+    pub fn all(workload: &'a Workload, joined: &'a Table, versions: &Versions) -> Rc<[Self]> {
+        let Workload { castally, scenario, data, hits, .. } = workload;
         let operation = |step: &'a Step| match step {
             Step::Lookup { table } => {
                 let version = versions.get(table).copied().unwrap_or(0);
@@ -67,17 +67,17 @@ struct Exchange {
 }
 
 pub(super) struct Lineage<'a> {
-    oracle: &'a Oracle,
+    workload: &'a Workload,
     segment: &'a Segment,
     operations: Rc<[Operation<'a>]>,
     exchanges: Vec<Exchange>,
 }
 
 impl<'a> Lineage<'a> {
-    pub fn new(oracle: &'a Oracle, segment: u32, operations: Rc<[Operation<'a>]>) -> Self {
-        let segment = &oracle.segments[segment as usize];
-        let mut lineage = Self { oracle, segment, operations, exchanges: Vec::new() };
-        let job = &oracle.scenario.job;
+    pub fn new(workload: &'a Workload, segment: u32, operations: Rc<[Operation<'a>]>) -> Self {
+        let segment = &workload.segments[segment as usize];
+        let mut lineage = Self { workload, segment, operations, exchanges: Vec::new() };
+        let job = &workload.scenario.job;
         for (index, step) in job.steps.iter().enumerate() {
             if job.ends_stage(index) {
                 let partitions = lineage.exchange(index, step);
@@ -88,7 +88,7 @@ impl<'a> Lineage<'a> {
     }
 
     fn job(&self) -> &'a Job {
-        &self.oracle.scenario.job
+        &self.workload.scenario.job
     }
 
     fn through(&self, steps: impl Iterator<Item = usize>, records: Vec<Record>) -> Vec<Record> {
@@ -163,7 +163,7 @@ impl<'a> Lineage<'a> {
             let chunks = exchange.partitions[partition as usize].chunks(CHUNK).map(Vec::from);
             return (exchange.step + 1, Box::new(chunks));
         }
-        let rows = self.oracle.data.input.rows as u64;
+        let rows = self.workload.data.input.rows as u64;
         let mut left = self.segment.partition(partition);
         // A chunk ends where a paced job wraps around to the first row.
         let chunk = move || {
@@ -177,7 +177,7 @@ impl<'a> Lineage<'a> {
     }
 
     fn keys(&self, table: Option<&str>) -> &'a Texts {
-        self.oracle.data.input.keys(&self.oracle.scenario, table)
+        self.workload.data.input.keys(&self.workload.scenario, table)
     }
 
     fn exchange(&self, step: usize, kind: &Step) -> Vec<Vec<Record>> {
@@ -218,4 +218,11 @@ impl<'a> Lineage<'a> {
         records.sort_unstable_by_key(rank);
         records
     }
+}
+
+/// The action that stopped a task, and how many records the task had yielded to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stop {
+    pub action: u32,
+    pub yielded: u64,
 }

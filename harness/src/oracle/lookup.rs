@@ -11,7 +11,8 @@ use castally_scenario::{
 };
 use foldhash::{HashMap, HashSet};
 
-use super::Versions;
+/// The version of each table in use. A table that is absent is at version 0.
+pub type Versions = BTreeMap<String, u32>;
 
 /// By table and version, one flag a row, worked out on first use.
 pub(super) struct Hits(BTreeMap<String, Vec<OnceLock<Vec<bool>>>>);

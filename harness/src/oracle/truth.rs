@@ -11,8 +11,9 @@ use castally_scenario::{
 };
 
 use super::{
-    Oracle, Versions,
-    lineage::{Lineage, Operation},
+    Versions,
+    lineage::{Lineage, Operation, Stop},
+    workload::Workload,
 };
 use crate::observation::{Answer, Reading, Record};
 
@@ -20,18 +21,11 @@ use crate::observation::{Answer, Reading, Record};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Share {
     pub segment: u32,
-    /// As in [`Oracle::adding_steps`].
+    /// As in [`Workload::adding_steps`].
     pub step: u32,
     pub partition: u32,
     /// If `take` cut the evaluation short.
     pub stopped_after: Option<Stop>,
-}
-
-/// The action that stopped a task, and how many records the task had yielded to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Stop {
-    pub action: u32,
-    pub yielded: u64,
 }
 
 pub struct Truth {
@@ -50,10 +44,10 @@ pub struct Truth {
 }
 
 impl Truth {
-    pub(super) fn evaluate(oracle: &Oracle, segments: Range<u32>, versions: &Versions) -> Self {
-        let actions = &oracle.scenario.job.actions;
-        let joined = oracle.joined(versions);
-        let period = Period::new(oracle, &joined, segments.clone(), versions);
+    pub(super) fn evaluate(workload: &Workload, segments: Range<u32>, versions: &Versions) -> Self {
+        let actions = &workload.scenario.job.actions;
+        let joined = workload.joined(versions);
+        let period = Period::new(workload, &joined, segments.clone(), versions);
         let answers = |lineage: &Lineage| (0..actions.len()).map(|it| lineage.answer(it)).collect();
         let mut truth = Self {
             segments,
@@ -64,7 +58,7 @@ impl Truth {
             hitting_lookups: BTreeSet::new(),
             missing_rows: BTreeMap::new(),
         };
-        for (index, step) in oracle.scenario.job.steps.iter().enumerate() {
+        for (index, step) in workload.scenario.job.steps.iter().enumerate() {
             let Step::Lookup { table } = step else { continue };
             if period.lineages.iter().any(|lineage| lineage.hits_any(index)) {
                 truth.hitting_lookups.insert(index);
@@ -74,10 +68,10 @@ impl Truth {
                 truth.missing_rows.insert(index, row);
             }
         }
-        for accumulator in 0..oracle.scenario.accumulators.len() {
+        for accumulator in 0..workload.scenario.accumulators.len() {
             let (mut counted, mut adds) = (None, 0);
             for action in 0..actions.len() {
-                let shares = truth.shares(oracle, accumulator, action as u32);
+                let shares = truth.shares(workload, accumulator, action as u32);
                 let reading = if counted.as_ref() == Some(&shares) {
                     truth.readings[action - 1][accumulator].clone()
                 } else {
@@ -97,13 +91,13 @@ impl Truth {
     }
 
     /// What an accumulator has counted, exactly once, after this action of the last segment.
-    pub fn shares(&self, oracle: &Oracle, accumulator: usize, action: u32) -> Vec<Share> {
-        let (job, mut shares) = (&oracle.scenario.job, Vec::new());
+    pub fn shares(&self, workload: &Workload, accumulator: usize, action: u32) -> Vec<Share> {
+        let (job, mut shares) = (&workload.scenario.job, Vec::new());
         for (segment, answers) in self.segments.clone().zip(&self.answers) {
             let done =
                 if segment + 1 == self.segments.end { action as usize + 1 } else { answers.len() };
-            let whole = oracle.segments[segment as usize].partitions;
-            for step in oracle.adding_steps(accumulator) {
+            let whole = workload.segments[segment as usize].partitions;
+            for step in workload.adding_steps(accumulator) {
                 // An action needs all of the stages before its last.
                 let needed_by = |action: usize| match (job.action_step(action), step as usize) {
                     (end, step) if !job.route_to(end).chain([end]).any(|it| it == step) => 0,
@@ -119,16 +113,16 @@ impl Truth {
     }
 
     /// The value that an accumulator would have if it had counted just these shares.
-    pub fn value_of(&self, oracle: &Oracle, accumulator: usize, shares: &[Share]) -> Reading {
-        let joined = oracle.joined(&self.versions);
-        let period = Period::new(oracle, &joined, self.segments.clone(), &self.versions);
+    pub fn value_of(&self, workload: &Workload, accumulator: usize, shares: &[Share]) -> Reading {
+        let joined = workload.joined(&self.versions);
+        let period = Period::new(workload, &joined, self.segments.clone(), &self.versions);
         period.value(accumulator, shares, &mut 0)
     }
 }
 
 /// The lineages of consecutive segments.
 struct Period<'a> {
-    oracle: &'a Oracle,
+    workload: &'a Workload,
     joined: &'a Table,
     first: u32,
     lineages: Vec<Lineage<'a>>,
@@ -136,18 +130,18 @@ struct Period<'a> {
 
 impl<'a> Period<'a> {
     fn new(
-        oracle: &'a Oracle,
+        workload: &'a Workload,
         joined: &'a Table,
         segments: Range<u32>,
         versions: &Versions,
     ) -> Self {
-        let operations = Operation::all(oracle, joined, versions);
-        let lineage = |segment| Lineage::new(oracle, segment, operations.clone());
-        Self { oracle, joined, first: segments.start, lineages: segments.map(lineage).collect() }
+        let operations = Operation::all(workload, joined, versions);
+        let lineage = |segment| Lineage::new(workload, segment, operations.clone());
+        Self { workload, joined, first: segments.start, lineages: segments.map(lineage).collect() }
     }
 
     fn value(&self, index: usize, shares: &[Share], adds: &mut u64) -> Reading {
-        let Oracle { castally, scenario, data, .. } = self.oracle;
+        let Workload { castally, scenario, data, .. } = self.workload;
         let accumulator = &scenario.accumulators[index];
         let kind = castally.kinds.get(&accumulator.kind);
         let kind = kind.ok_or_else(|| format!("there is no kind `{}`", accumulator.kind))?;

@@ -5,11 +5,11 @@ use std::{
     time::Duration,
 };
 
-use castally_engine::{Source, Task, TaskError};
+use castally_engine::{Registry, Source, Task, TaskError};
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
-use super::payload::Handle;
+use super::payload::{self, Handle};
 use crate::observation::CopySeen;
 
 static CPU_NANOS: AtomicU64 = AtomicU64::new(0);
@@ -21,6 +21,11 @@ pub fn digest_cpu() -> Duration {
 
 fn thread_cpu() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
+}
+
+/// Adds the forms of a table, and the task that digests them.
+pub(super) fn register(registry: Registry) -> Registry {
+    payload::register(registry).source::<Copies>()
 }
 
 /// Digests each of these shards that the executor holds, and fetches none.

@@ -8,6 +8,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
+use castally_engine::{Task, TaskError};
 use castally_scenario::{
     Accumulator, LookupBy, Scenario,
     data::{CellType, Contents, Table, Texts},
@@ -15,7 +16,7 @@ use castally_scenario::{
 use memmap2::MmapOptions;
 use serde::{Deserialize, Serialize};
 
-use super::{Value, Values};
+use super::payload::{Handle, Searchable, Value};
 use crate::{Castally, kinds::Kind, tally::Tally};
 
 pub struct Environment {
@@ -23,7 +24,7 @@ pub struct Environment {
     /// The versions of each table.
     pub tables: BTreeMap<String, Vec<TableSource>>,
     /// The driver's values, where simulated executors read those in place of copies of their own.
-    pub shared_values: Option<Arc<Values>>,
+    pub shared_values: Option<Vec<Arc<Value>>>,
     pub castally: Castally,
     pub rows: u64,
     /// The zero of each accumulator, in the scenario's order.
@@ -179,5 +180,14 @@ impl Environment {
                 .try_for_each(|it| self.indexed(table, it).map(drop))?;
         }
         Ok(())
+    }
+}
+
+impl Handle {
+    pub fn read(&self, task: &Task) -> Result<Arc<dyn Searchable>, TaskError> {
+        self.read_or(task, |number| {
+            let values = task.resident::<Environment>().ok()?.shared_values.as_ref()?;
+            values.get(number as usize).cloned()
+        })
     }
 }

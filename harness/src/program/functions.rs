@@ -6,16 +6,11 @@ use castally_engine::{MapPartition, Registry, Source, Task, TaskError};
 use castally_scenario::{Segment, data::Texts};
 use serde::{Deserialize, Serialize};
 
-use super::{Environment, apply::Apply, lookup::LookUp, payload::Handle};
+use super::{Environment, payload::Handle};
 use crate::observation::Record;
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry
-        .source::<Rows>()
-        .source::<Probe>()
-        .map_batch::<LookUp>()
-        .map_batch::<Apply>()
-        .map_partition::<Top>()
+    registry.source::<Rows>().source::<Probe>().map_partition::<Top>()
 }
 
 pub(super) type Records = Result<Vec<Record>, TaskError>;

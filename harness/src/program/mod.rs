@@ -30,7 +30,8 @@ pub use tables::Values;
 /// The registry of a process whose tasks find `environment` there.
 pub fn registry(environment: &Arc<Environment>) -> Registry {
     let functions = shuffles::register(functions::register(Registry::new()));
-    payload::register(functions).resident(Arc::clone(environment))
+    let functions = functions.map_batch::<lookup::LookUp>().map_batch::<apply::Apply>();
+    copies::register(functions).resident(Arc::clone(environment))
 }
 
 pub fn config(scenario: &Scenario) -> Config {

@@ -1,6 +1,6 @@
 //! The Rust values that tables become, for each shape and serializer, and lookups in them.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use castally_engine::{
@@ -14,15 +14,7 @@ use castally_scenario::{
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Environment,
-    copies::Copies,
-    sharded::{self, Sharded},
-};
-
-/// The hash is fixed, so that encoded bytes are the same on every run. A string of up to 24 bytes
-/// lies in its bucket, which spares most keys an allocation and a cache miss.
-pub type Lookup = HashMap<CompactString, CompactString, foldhash::fast::FixedState>;
+use super::sharded::{self, Lookup, Sharded};
 
 #[derive(Serialize, Deserialize, rkyv::Archive, rkyv::Serialize)]
 pub struct Place {
@@ -148,17 +140,21 @@ macro_rules! forms {
         })*
 
         pub(super) fn register(registry: Registry) -> Registry {
-            registry$(.value::<$form>())*.source::<Copies>()
+            registry$(.value::<$form>())*
         }
 
         impl Handle {
-            pub fn read(&self, task: &Task) -> Result<Arc<dyn Searchable>, TaskError> {
+            /// `stand_in` finds the driver's value with a number.
+            pub fn read_or(
+                &self,
+                task: &Task,
+                stand_in: impl FnOnce(u32) -> Option<Arc<Value>>,
+            ) -> Result<Arc<dyn Searchable>, TaskError> {
                 match self {
                     $(Self::$variant(broadcast) => Ok(task.read(broadcast)?),)*
                     Self::StandIn(broadcast, number) => {
                         task.read(broadcast)?;
-                        let values = task.resident::<Environment>()?.shared_values.as_ref();
-                        Ok(values.ok_or_else(|| TaskError::new("no value stands behind this broadcast"))?.numbered(*number))
+                        Ok(stand_in(*number).ok_or_else(|| TaskError::new("no value stands behind this broadcast"))?)
                     }
                 }
             }
@@ -169,7 +165,7 @@ macro_rules! forms {
                     $(Self::$variant(broadcast) => task.holds(broadcast),)*
                     Self::StandIn(..) => false,
                 };
-                is_held.then(|| self.read(task)).transpose()
+                is_held.then(|| self.read_or(task, |_| None)).transpose()
             }
 
             /// With `wait`, once no executor is still fetching or decoding it.

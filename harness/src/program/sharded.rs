@@ -3,7 +3,7 @@
 //! rkyv walks a table several times, in the order of its own hash. A large one misses the cache at
 //! every step, where a small one stays in it.
 
-use std::{hash::BuildHasher, sync::Arc};
+use std::{collections::HashMap, hash::BuildHasher, sync::Arc};
 
 use compact_str::CompactString;
 use foldhash::fast::FixedState;
@@ -16,7 +16,9 @@ use rkyv::{
     vec::{ArchivedVec, VecResolver},
 };
 
-use super::payload::Lookup;
+/// The hash is fixed, so that encoded bytes are the same on every run. A string of up to 24 bytes
+/// lies in its bucket, which spares most keys an allocation and a cache miss.
+pub type Lookup = HashMap<CompactString, CompactString, foldhash::fast::FixedState>;
 
 /// A shard takes its entries from about 2 to this power of neighbouring buckets.
 const BUCKET_BITS: u32 = 11;

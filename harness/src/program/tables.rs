@@ -9,9 +9,9 @@ use castally_scenario::{BlockSize, Broadcast, LookupBy};
 
 use super::{
     Environment, Value,
-    copies::Copies,
+    copies::{self, Copies},
     functions::Probe,
-    payload::{self, Handle},
+    payload::Handle,
 };
 use crate::observation::{BroadcastSeen, CopySeen};
 
@@ -19,7 +19,7 @@ use crate::observation::{BroadcastSeen, CopySeen};
 #[derive(Default)]
 pub struct Values {
     versions: BTreeMap<String, Vec<Version>>,
-    shards: Vec<Arc<Value>>,
+    pub shards: Vec<Arc<Value>>,
 }
 
 pub(super) struct Version {
@@ -197,7 +197,7 @@ fn stand_in(
     };
     let scratch = Cluster::simulate(
         Config { executors: 1, ..Config::default() },
-        payload::register(Registry::new()),
+        copies::register(Registry::new()),
         Model::default(),
     )?;
     let handle =

@@ -6,7 +6,7 @@ mod verdicts;
 use std::time::Duration;
 
 use castally_engine::fault::{Fault, FaultKind, Moment, Target};
-use castally_scenario::{Action, Step};
+use castally_scenario::{Action, Counting, Scenario, Step};
 use castally_trace::{Attempt, Evaluation, FiredFault, Outcome};
 use serde_json::json;
 
@@ -14,7 +14,9 @@ use super::*;
 use crate::{
     Castally,
     observation::{Answer, JobSeen},
+    oracle::Oracle,
     oracle::tests::{add, job, six_rows},
+    outline,
 };
 
 /// A job that counts six records in three partitions, and a trace of it being written.
