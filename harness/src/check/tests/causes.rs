@@ -3,6 +3,8 @@
 use castally_scenario::Allowed;
 use castally_trace::Extent;
 
+use castally_results::Finding;
+
 use super::*;
 use crate::observation::Record;
 

@@ -9,7 +9,7 @@ use castally_results::{
 };
 use castally_trace::Language;
 
-use super::{ROWS, section::Section};
+use super::section::{ROWS, Section};
 
 /// Such as `3 named accumulators seen: 1 overcounted, 2 ok`.
 pub fn summary(audit: &Audit) -> String {

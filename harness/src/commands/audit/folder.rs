@@ -11,8 +11,8 @@ use castally_results::{
 use serde::Serialize;
 
 use super::{
-    ROWS, accumulators, application,
-    section::{Document, Section},
+    accumulators, application,
+    section::{Document, ROWS, Section},
 };
 
 #[derive(Serialize)]

@@ -29,9 +29,6 @@ Examples:
 Exit codes: 0 every accumulator is proven right, 1 one is not or a broadcast failed,
 2 bad usage or input.";
 
-/// How many rows a table has at most. `--json` has them all.
-const ROWS: usize = 40;
-
 /// Find miscounted accumulators, costly broadcasts and repeated work in Spark event logs
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -132,7 +129,7 @@ impl Args {
         let Some(name) = self.accumulator.as_ref().filter(|_| is_absent) else { return Ok(()) };
         let others =
             std::collections::BTreeSet::from_iter(audits.iter().flat_map(|it| &it.other_names));
-        let names = Vec::from_iter(others.iter().take(ROWS).map(|name| printable(name)));
+        let names = Vec::from_iter(others.iter().take(section::ROWS).map(|name| printable(name)));
         let seen = match others.len() {
             0 => "The log shows no named accumulator".into(),
             count => format!("The log shows {}: {}", counted(count, "name"), names.join(", ")),

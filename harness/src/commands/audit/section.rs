@@ -6,7 +6,8 @@ use castally_results::{
     printable,
 };
 
-use super::ROWS;
+/// How many rows a table has at most. `--json` has them all.
+pub const ROWS: usize = 40;
 
 pub struct Document {
     pub title: String,
