@@ -1,8 +1,10 @@
 //! End-to-end tests: `castally report`.
 
+use std::process::Command;
+
 use castally_results::{Better, Machine, Metric, Point, Results, Unit, Verdict};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, repository};
 
 /// A sandbox with `out/results.json`, whose one point failed.
 fn with_results() -> Sandbox {
@@ -71,4 +73,58 @@ fn the_results_are_never_overwritten_and_a_format_is_never_guessed() {
     assert!(
         sandbox.castally(&["report", "out", "--out", "r.pdf"]).exits(2).stderr.contains("--format")
     );
+}
+
+const STREAM: &str = "run patterns/risk-pipeline --quick --backend sim --set input.records=2400";
+const MISCOUNT: &str = "run chaos/spark-counting --quick --set faults.task_failure_after=0.5";
+const PLAN: &str = "plan geo-lookup.toml --calibration calibration.json --quick --set plan.size=64MiB \
+    --set plan.executors=[2,40]";
+
+/// Runs a command that writes a report, and keeps the report as `reports/NAME.html`.
+fn report_of(sandbox: &Sandbox, name: &str, command: &str, code: i32) -> String {
+    let args = Vec::from_iter(command.split(' ').chain(["--out", name]));
+    sandbox.castally(&args).exits(code);
+    let page = sandbox.read(&format!("{name}/report.html"));
+    sandbox.write(&format!("reports/{name}.html"), &page);
+    page
+}
+
+#[test]
+fn the_report_of_a_miscount_has_a_fix_and_each_fault_on_a_failed_attempt() {
+    let page = report_of(&Sandbox::new(), "miscount", MISCOUNT, 1);
+    let bars = page.split("<title>").filter_map(|rest| Some(rest.split_once("</title>")?.0));
+    let hit = Vec::from_iter(bars.filter(|bar| bar.contains("hit by task-failure-after")));
+    assert!(!hit.is_empty() && hit.iter().all(|bar| bar.contains(": failed")), "{hit:?}");
+    assert!(page.contains(&format!("injected {} faults", hit.len())));
+    assert!(page.contains("<dt>fix</dt>") && page.contains("visibilityTracking"));
+}
+
+#[test]
+fn the_report_of_a_stream_has_the_table_versions_of_every_point_and_its_crashes() {
+    let page = report_of(&Sandbox::new(), "stream", STREAM, 0);
+    assert_eq!(page.matches("blacklist v1: windows ").count(), 2);
+    assert!(page.contains("<title>driver-crash: window "));
+}
+
+#[test]
+#[ignore = "needs chromium, pdftotext, and `npm ci` in harness/results/tests/browser"]
+fn each_kind_of_report_works_in_a_browser() {
+    let sandbox = Sandbox::new();
+    report_of(&sandbox, "sweep", "run quickstart --quick --only job.add_rate=50k/s", 0);
+    report_of(&sandbox, "miscount", MISCOUNT, 1);
+    report_of(&sandbox, "stream", STREAM, 0);
+    for name in ["geo-lookup.toml", "calibration.json"] {
+        sandbox.write(name, std::fs::read(repository("reports/plan").join(name)).unwrap());
+    }
+    report_of(&sandbox, "plan", PLAN, 0);
+    for night in ["1", "2", "3"] {
+        report_of(&sandbox, "night", "run chaos/spark-counting --quick", 0);
+        sandbox.castally(&["history", "add", "night", "--commit", night]).exits(0);
+    }
+    sandbox.castally(&["history", "show", "--html", "reports/history.html"]).exits(0);
+
+    let script = repository("harness/results/tests/browser/reports.js");
+    let status =
+        Command::new("node").arg(script).arg(sandbox.path("reports")).arg("chromium").status();
+    assert!(status.expect("node is on PATH").success());
 }

@@ -31,6 +31,10 @@ const AS_USER: &[&str] = &["--user", "--map-current-user", "--keep-caps"];
 /// With these, the kernel itself ends every process when the first one ends.
 const OWN_PROCESSES: &[&str] = &["--pid", "--fork", "--kill-child", "--mount-proc"];
 
+/// Spark looks for an address of its own unless it is given one.
+const WITHOUT_INTERFACES: [&str; 3] =
+    ["env", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost"];
+
 pub struct Sandbox {
     program: PathBuf,
     /// The options of `unshare`. Without any, it is not used.
@@ -82,7 +86,8 @@ impl Sandbox {
     /// What to put before a helper that loads the job's code, so that it reaches no network either.
     pub fn prefix(&self) -> Vec<OsString> {
         let options = self.options.iter().filter(|it| !OWN_PROCESSES.contains(it));
-        let words = ["unshare"].iter().chain(options).map(OsString::from);
+        let words =
+            ["unshare"].iter().chain(options).chain(&WITHOUT_INTERFACES).map(OsString::from);
         words.filter(|_| self.options.contains(&"--net")).collect()
     }
 }
