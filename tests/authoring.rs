@@ -89,7 +89,7 @@ fn check_lists_the_points() {
         .exits(0)
         .stdout;
     assert!(stdout.starts_with("quickstart: 24 points"), "{stdout}");
-    assert_eq!(stdout.matches("50k/s").count(), 16);
+    assert_eq!(stdout.matches("50k/s").count(), 24);
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn every_built_in_kind_is_lawful_with_its_known_properties() {
         let matching = reports.iter().filter(|report| report["properties"][property] == value);
         matching.map(|report| report["name"].as_str().unwrap()).collect()
     };
-    assert_eq!(reports.len(), 13);
+    assert_eq!(reports.len(), 14);
     assert_eq!(having("order_matters", json!(true)), ["list"]);
     assert_eq!(having("idempotent", json!(true)), ["min", "max", "set", "distinct"]);
     assert_eq!(having("equality", json!("rounding")), ["stats"]);

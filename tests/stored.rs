@@ -51,7 +51,9 @@ fn results_open_whole_and_can_be_reported_and_compared() {
     assert!(lost(&old, &Value::Null, Value::eq).contains(&"/points/3/verdict".into()));
     let report = sandbox.castally(&["report", "results.json", "--format", "markdown"]).exits(0);
     assert!(report.stdout.contains("lz4"), "{}", report.stdout);
-    sandbox.castally(&["compare", "results.json", "results.json"]).exits(0);
+    // Its timed points have too few samples for a verdict, and its simulated ones are exact.
+    let compared = sandbox.castally(&["compare", "results.json", "results.json"]).exits(3);
+    assert!(compared.stdout.contains("2 inconclusive, 2 unchanged"), "{}", compared.stdout);
 }
 
 #[test]

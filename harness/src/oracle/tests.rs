@@ -39,6 +39,9 @@ pub(crate) fn job(steps: &[Step], actions: &[Action], kind: &str, of: Option<&st
     let mut scenario = Scenario::default();
     scenario.input.partitions = 3;
     (scenario.job.steps, scenario.job.actions) = (steps.to_vec(), actions.to_vec());
+    if steps.contains(&lookup()) {
+        scenario.broadcasts.insert("broadcast".into(), Default::default());
+    }
     scenario.accumulators.push(Accumulator {
         name: "total".into(),
         kind: kind.into(),

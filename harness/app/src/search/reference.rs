@@ -165,16 +165,15 @@ impl Reference {
             return found;
         }
         let outputs = self.outputs.differences(outputs);
-        if outputs.is_empty() {
-            if let Some((stage, ours, theirs)) =
+        if outputs.is_empty()
+            && let Some((stage, ours, theirs)) =
                 self.rows_read.difference(&RowsRead::of(&run.recording))
-            {
-                let job = clean.trace.job_name(clean.stages[&stage].job);
-                let message = format!(
-                    "{job} read {theirs} rows from its shuffle, and {ours} without the fault, so rows were lost or duplicated"
-                );
-                found.push(answer(format!("the rows of {job}"), message, false));
-            }
+        {
+            let job = clean.trace.job_name(clean.stages[&stage].job);
+            let message = format!(
+                "{job} read {theirs} rows from its shuffle, and {ours} without the fault, so rows were lost or duplicated"
+            );
+            found.push(answer(format!("the rows of {job}"), message, false));
         }
         found.extend(outputs.into_iter().map(|it| answer(it.table, it.message, it.is_in_values)));
         found

@@ -1,8 +1,9 @@
 //! Lists, ranges, groups and exclusions.
 
+use castally_scenario::KindUse;
 use serde_json::json;
 
-use crate::{labels, sweep};
+use crate::{labels, options, sweep, sweep_with};
 
 fn values(axis: &str) -> Vec<String> {
     labels(&sweep(&format!("[sweep]\n{axis}")))
@@ -93,6 +94,10 @@ fn the_estimate_grows_with_the_work() {
 /// The peaks are the summed resident memory of a release build on Linux, in MiB.
 #[test]
 fn the_memory_estimate_is_within_twice_the_measured_peak() {
+    let mut options = options();
+    let growing =
+        |name: &str| KindUse { name: name.into(), takes_k: false, ..options.kinds[2].clone() };
+    options.kinds.extend([growing("set"), growing("list")]);
     for (peak, records, scenario) in [
         (279, 1_000_000, "accumulator = [{ kind = 'set', of = 'session' }]"),
         (512, 1_000_000, "accumulator = [{ kind = 'list', of = 'session' }]"),
@@ -106,8 +111,11 @@ fn the_memory_estimate_is_within_twice_the_measured_peak() {
         (451, 10_000, "broadcast = { size = '30MiB', shape = 'floats', serializer = 'json' }"),
         (201, 10, "cluster.executors = 16\naccumulator = [{}]"),
     ] {
-        let estimate =
-            sweep(&format!("input.records = {records}\n{scenario}")).estimate().memory.0 >> 20;
+        let estimate = sweep_with(&format!("input.records = {records}\n{scenario}"), &options)
+            .estimate()
+            .memory
+            .0
+            >> 20;
         assert!((peak / 2..peak * 2).contains(&estimate), "{scenario}: {estimate} MiB");
     }
 }

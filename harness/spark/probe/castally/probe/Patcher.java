@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.xbean.asm9.ClassReader;
 import org.apache.xbean.asm9.ClassWriter;
+import org.apache.xbean.asm9.commons.SerialVersionUIDAdder;
 
 /** Chooses the classes to patch as they load. It uses the ASM that Spark ships. */
 public final class Patcher implements ClassFileTransformer {
@@ -60,7 +61,9 @@ public final class Patcher implements ClassFileTransformer {
       var reader = new ClassReader(bytes);
       var writer = new ClassWriter(reader, ClassWriter.COMPUTE_MAXS);
       var patch = new Patch(writer, name, hooks.getOrDefault(name, List.of()), adds);
-      reader.accept(patch, ClassReader.EXPAND_FRAMES);
+      // These gain a field, and what is serialized must still open in a JVM without the probe.
+      boolean grows = name.equals(ACCUMULATOR) || name.equals(BROADCAST);
+      reader.accept(grows ? new SerialVersionUIDAdder(patch) : patch, ClassReader.EXPAND_FRAMES);
       return writer.toByteArray();
     } catch (IOException | RuntimeException error) {
       // The JVM would swallow it, and the run would look clean.
