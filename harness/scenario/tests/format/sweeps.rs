@@ -1,6 +1,6 @@
 //! Lists, ranges, groups and exclusions.
 
-use castally_scenario::KindUse;
+use castally_scenario::data::KindUse;
 use serde_json::json;
 
 use crate::{labels, options, sweep, sweep_with};
