@@ -10,6 +10,7 @@ use std::{
     io::{self, Read},
     path::{Path, PathBuf},
     process::{self, Command, Stdio},
+    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
@@ -34,6 +35,9 @@ const OWN_PROCESSES: &[&str] = &["--pid", "--fork", "--kill-child", "--mount-pro
 /// Spark looks for an address of its own unless it is given one.
 const WITHOUT_INTERFACES: [&str; 3] =
     ["env", "SPARK_LOCAL_IP=127.0.0.1", "SPARK_LOCAL_HOSTNAME=localhost"];
+
+/// Held by the thread that ends the supervisor, so that the other does not cut its clean-up short.
+static ENDING: Mutex<()> = Mutex::new(());
 
 pub struct Sandbox {
     program: PathBuf,
@@ -109,10 +113,19 @@ pub fn supervise(arguments: &[OsString]) -> io::Result<i32> {
     let scratch = PathBuf::from(scratch);
     thread::spawn(move || {
         let _ = io::stdin().read_to_end(&mut Vec::new());
+        let _ending = ENDING.lock();
         end_descendants();
         let _ = fs::remove_dir_all(scratch);
         process::exit(137);
     });
+    let code = wait_for(main);
+    let _ending = ENDING.lock();
+    end_descendants();
+    code
+}
+
+/// The exit code of `main`, once what it started has had time to end.
+fn wait_for(main: Pid) -> io::Result<i32> {
     let code = loop {
         if let Some((_, status)) = wait(WaitOptions::empty())?.filter(|(pid, _)| *pid == main) {
             break status.exit_status().or(status.terminating_signal().map(|it| 128 + it));
@@ -122,7 +135,6 @@ pub fn supervise(arguments: &[OsString]) -> io::Result<i32> {
     while wait(WaitOptions::NOHANG).is_ok() && ended.elapsed() < GRACE {
         thread::sleep(Duration::from_millis(2));
     }
-    end_descendants();
     Ok(code.unwrap_or(1))
 }
 

@@ -35,7 +35,6 @@ mod units;
 mod write;
 
 pub use built_in::BuiltIn;
-pub use castally_redact::REDACTED;
 pub use describe::{reference, schema};
 pub use error::ScenarioError;
 pub use estimate::Estimate;

@@ -32,10 +32,6 @@ impl Scenario {
 }
 
 impl Spark {
-    pub fn is_secret(text: &str) -> bool {
-        castally_redact::is_secret(text)
-    }
-
     pub fn without_secrets(&self) -> Self {
         let conf =
             self.conf.iter().map(|(name, value)| (name.clone(), redact_setting(name, value)));

@@ -13,7 +13,9 @@ pub(super) fn support(scenario: &Scenario) -> Support {
     let by_chance = faults.chances.iter().filter(|(_, chance)| **chance > 0.0).map(|it| *it.0);
     let kinds = by_chance.chain(faults.script.iter().map(|fault| fault.kind));
     let sentence = |kind| format!("an application cannot have the fault {kind}.");
-    let unsupported = kinds.filter(|&kind| !can_draw(kind)).map(sentence).collect();
+    let missing = scenario.missing_secrets().into_iter();
+    let missing = missing.map(|it| format!("A secret was left out of this scenario: add {it}"));
+    let unsupported = kinds.filter(|&kind| !can_draw(kind)).map(sentence).chain(missing).collect();
     Support { unsupported, spark_semantics: true, ..Support::default() }
 }
 

@@ -7,7 +7,7 @@ use castally_gate::{
     paired::Recording,
 };
 use castally_results::write_atomically;
-use castally_scenario::{Span, Spark};
+use castally_scenario::{Span, setting_without_secrets};
 
 use super::gating::{Gate, Output, read_results};
 use crate::{
@@ -204,7 +204,8 @@ impl Pairs {
     ) -> Result<Contender, Failure> {
         let paths = binary.into_iter().chain(own_scenarios.iter().map(PathBuf::as_path));
         let words = paths.map(|path| path.display().to_string());
-        let name: Vec<String> = words.chain(own_settings.iter().map(|it| shown(it))).collect();
+        let name: Vec<String> =
+            words.chain(own_settings.iter().map(|it| setting_without_secrets(it))).collect();
         Ok(Contender {
             name: if name.is_empty() { "the scenario as it is".into() } else { name.join(" ") },
             program: match binary {
@@ -222,15 +223,5 @@ impl Pairs {
                 ..Setup::on(if self.instructions { Some(BackendName::Sim) } else { self.backend })
             },
         })
-    }
-}
-
-/// A setting as a report may show it.
-fn shown(setting: &str) -> String {
-    match setting.split_once('=') {
-        Some((key, value)) if Spark::is_secret(key) || Spark::is_secret(value) => {
-            format!("{key}=…")
-        }
-        _ => setting.into(),
     }
 }

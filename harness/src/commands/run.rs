@@ -10,7 +10,7 @@ use castally_results::{
     RESULTS_FILE, Results, ScenarioRecord, Verdict, counted, printable, report, styled_table,
     write_atomically,
 };
-use castally_scenario::{REDACTED, Span, Spark, Sweep, data::DataStore};
+use castally_scenario::{Span, Sweep, data::DataStore, setting_without_secrets};
 
 use super::{
     selection::{Selection, by_backend, refuse_too_large},
@@ -126,16 +126,8 @@ impl Args {
 /// The arguments that changed the scenarios, for a command that reruns a point. Results hold that
 /// command, so it holds no secret.
 pub(super) fn options_again(selection: &Selection) -> Vec<String> {
-    let shown = |setting: &String| match setting.split_once('=') {
-        Some((key, _))
-            if (key.starts_with("spark") || key.starts_with("app"))
-                && Spark::is_secret(setting) =>
-        {
-            format!("{key}={REDACTED}")
-        }
-        _ => setting.clone(),
-    };
-    let set = selection.set.iter().map(|setting| ["--set".into(), shown(setting)]);
+    let set =
+        selection.set.iter().map(|setting| ["--set".into(), setting_without_secrets(setting)]);
     let seed = selection.seed.map(|seed| ["--seed".into(), seed.to_string()]);
     set.chain(seed).flatten().chain(selection.quick.then(|| "--quick".into())).collect()
 }

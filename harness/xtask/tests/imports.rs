@@ -198,9 +198,7 @@ fn no_module_imports_one_that_comes_after_it() {
 
 #[test]
 fn no_files_import_each_other() {
-    let not_yet = ["plan"];
-    let mut imports = harness().cyclic_imports();
-    imports.retain(|import| !not_yet.iter().any(|module| import.starts_with(module)));
+    let imports = harness().cyclic_imports();
     assert!(imports.is_empty(), "move what they share into its own file:\n{}", imports.join("\n"));
 }
 

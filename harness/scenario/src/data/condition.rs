@@ -82,9 +82,12 @@ impl Table {
         wanted: bool,
     ) -> Question<String> {
         let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+        // A blank cell is SQL's null under `not`, and in a column that a lookup found.
+        let blank_is_null = !wanted || self.found.contains_key(column);
+        let is_filled = Question::Text(column.into(), [true, false, true], String::new());
         let (column, accepts) = (column.into(), orders.map(|order| by.accepts(order) == wanted));
         let is_column = |name| self.columns.contains_key(name) || self.found.contains_key(name);
-        match operand {
+        let question = match operand {
             Operand::Text(pattern) if by == Comparison::Matches => {
                 let pattern = Regex::new(pattern).expect("checked when the scenario was read");
                 Question::Pattern(column, wanted, pattern.into())
@@ -97,6 +100,13 @@ impl Table {
             Operand::Column(other) | Operand::Word(other) => {
                 Question::Columns(column, accepts, other.clone())
             }
+        };
+        match &question {
+            Question::Text(_, _, text) if text.is_empty() => question,
+            Question::Text(..) | Question::Pattern(..) if blank_is_null => {
+                Question::All(vec![is_filled, question])
+            }
+            _ => question,
         }
     }
 }

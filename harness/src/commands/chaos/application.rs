@@ -52,6 +52,9 @@ pub(super) fn execute(castally: &Castally, sweeps: &[Sweep], args: &Args) -> Com
                     sweep.name
                 )));
             };
+            if let Some(reason) = scheduled.support.unsupported.first() {
+                return Err(Failure::bad_input(reason));
+            }
             let rerun = scheduled.point.rerun.clone();
             let replay_command = |faults: &[AppFault]| {
                 let faults = String::from_iter(faults.iter().map(|it| format!(" --replay {it}")));
