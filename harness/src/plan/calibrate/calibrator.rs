@@ -19,9 +19,9 @@ use crate::{
     measure::{self, Measurement},
     observation::{BroadcastSeen, Observation},
     plan::{
-        Question,
         calibration::Memory,
         case::{Case, Codec, Encoding, Settings, Site},
+        question::Question,
     },
 };
 
