@@ -147,6 +147,7 @@ fn variables_and_fault_rates_are_swept() {
         |point: &Value| point["metrics"]["app.recomputed_partitions"]["median"].as_f64();
     assert_eq!([recomputed(calm), recomputed(evicted)], [Some(0.0), Some(4.0)]);
     assert!(text(&evicted["findings"][0]["message"]).starts_with("seen is 200 in Spark, and 100"));
-    sandbox.castally(&["history", "add", "out/results.json", "--history", "history.db"]);
-    assert!(sandbox.path("history.db").exists());
+    let add = ["history", "add", "out/results.json", "--history", "history.db", "--commit", "a"];
+    let added = sandbox.castally(&add).exits(0);
+    assert!((added.stdout + &added.stderr).contains("Added 2 points"));
 }
