@@ -61,8 +61,8 @@ public class MeanLatency {
 
   public static void main(String[] args) {
     try (JavaSparkContext context = new JavaSparkContext("local[2]", "mean-latency")) {
-      Mean latency = new Mean(); // hazard: broken-merge
-      context.sc().register(latency, "latency");
+      Mean latency = new Mean();
+      context.sc().register(latency, "latency"); // hazard: broken-merge
 
       context.parallelize(latencies(20), 4).foreach(latency::add);
       System.out.println("east: " + latency.value());
