@@ -82,8 +82,7 @@ impl Table {
         wanted: bool,
     ) -> Question<String> {
         let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
-        // A blank cell is SQL's null under `not`, and in a column that a lookup found.
-        let blank_is_null = !wanted || self.found.contains_key(column);
+        // A blank cell is SQL's null under `not`.
         let is_filled = Question::Text(column.into(), [true, false, true], String::new());
         let (column, accepts) = (column.into(), orders.map(|order| by.accepts(order) == wanted));
         let is_column = |name| self.columns.contains_key(name) || self.found.contains_key(name);
@@ -103,7 +102,7 @@ impl Table {
         };
         match &question {
             Question::Text(_, _, text) if text.is_empty() => question,
-            Question::Text(..) | Question::Pattern(..) if blank_is_null => {
+            Question::Text(..) | Question::Pattern(..) if !wanted => {
                 Question::All(vec![is_filled, question])
             }
             _ => question,

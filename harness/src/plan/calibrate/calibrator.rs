@@ -267,7 +267,7 @@ impl<'a> Calibrator<'a> {
 }
 
 /// What `table` holds in `scenario`, without the job's input.
-pub(in crate::plan) fn contents(
+pub(crate) fn contents(
     store: &mut DataStore,
     scenario: &Scenario,
     mut table: Broadcast,
